@@ -1,0 +1,166 @@
+//! The outside world: variables, platform, clock and folders. Nothing else reads them.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Time;
+
+/// The systems whose folder conventions recall knows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Platform {
+    Linux,
+    MacOs,
+    Windows,
+}
+
+impl Platform {
+    const ALL: [Self; 3] = [Self::Linux, Self::MacOs, Self::Windows];
+    const HOST: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
+        (true, _) => Self::Windows,
+        (_, true) => Self::MacOs,
+        _ => Self::Linux,
+    };
+}
+
+/// A snapshot of the process's surroundings.
+#[derive(Debug, Clone)]
+pub(crate) struct Env {
+    vars: HashMap<OsString, OsString>,
+    pub platform: Platform,
+    pub cwd: PathBuf,
+}
+
+impl Env {
+    pub fn from_process() -> Self {
+        let cwd = std::env::current_dir().unwrap_or_default();
+        Self { vars: std::env::vars_os().collect(), platform: Platform::HOST, cwd }
+    }
+
+    #[cfg(test)]
+    pub fn fake(platform: Platform, vars: &[(&str, &str)]) -> Self {
+        let vars = vars.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        Self { vars, platform, cwd: PathBuf::from("/") }
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        self.vars.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.var(name)?.to_str()
+    }
+
+    /// A variable that names a file or folder.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.var(name).map(|value| self.resolve(Path::new(value)))
+    }
+
+    /// The present, or `RECALL_NOW` so that output can be reproduced.
+    pub fn now(&self) -> Time {
+        self.text("RECALL_NOW").and_then(Time::parse).unwrap_or_else(|| std::time::SystemTime::now().into())
+    }
+
+    pub fn home_dir(&self) -> Option<PathBuf> {
+        let profile = self.var("USERPROFILE").filter(|_| self.platform == Platform::Windows);
+        profile.or_else(|| self.var("HOME")).map(|home| tidy(&self.cwd.join(home)))
+    }
+
+    /// Makes a path as a person types it absolute, without touching the disk.
+    pub fn resolve(&self, typed: &Path) -> PathBuf {
+        match (typed.strip_prefix("~"), self.home_dir()) {
+            (Ok(rest), Some(home)) => tidy(&home.join(rest)),
+            _ => tidy(&self.cwd.join(typed)),
+        }
+    }
+
+    pub fn config_file(&self) -> Option<PathBuf> {
+        self.path("RECALL_CONFIG").or_else(|| Some(self.home_dir()?.join(".config/recall/config.toml")))
+    }
+
+    pub fn data_dir(&self) -> Result<PathBuf> {
+        let usual = || match self.platform {
+            Platform::Windows => {
+                self.path("LOCALAPPDATA").or_else(|| Some(self.home_dir()?.join("AppData/Local")))
+            }
+            _ => Some(self.home_dir()?.join(".local/share")),
+        };
+        self.path("RECALL_DATA_DIR")
+            .or_else(|| Some(self.path("XDG_DATA_HOME").or_else(usual)?.join("recall")))
+            .ok_or_else(|| {
+                Error::new(ErrorKind::Config, "no folder for recall's data: set HOME or RECALL_DATA_DIR")
+            })
+    }
+}
+
+/// Removes `.`, `..` and a trailing slash.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(tidied.pop()),
+            other => tidied.push(other),
+        }
+    }
+    tidied
+}
+
+/// A home folder in which agents keep their history.
+#[derive(Debug, Clone)]
+pub(crate) struct Home<'a> {
+    pub dir: PathBuf,
+    /// Only the user's own home follows this process's variables and platform.
+    env: Option<&'a Env>,
+}
+
+impl<'a> Home<'a> {
+    pub fn own(env: &'a Env) -> Option<Self> {
+        Some(Self { dir: env.home_dir()?, env: Some(env) })
+    }
+
+    /// A home copied from any system.
+    pub fn foreign(dir: PathBuf) -> Self {
+        Self { dir, env: None }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.env.is_some()
+    }
+
+    /// The folder that a variable names.
+    pub fn var(&self, name: &str) -> Option<PathBuf> {
+        self.env?.path(name)
+    }
+
+    /// The folder that a variable names, else the `usual` one inside this home.
+    pub fn var_or(&self, name: &str, usual: &str) -> PathBuf {
+        self.var(name).unwrap_or_else(|| self.dir.join(usual))
+    }
+
+    /// The systems whose conventions may apply here.
+    pub fn platforms(&self) -> &[Platform] {
+        self.env.map_or(&Platform::ALL, |env| std::slice::from_ref(&env.platform))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn data_folder_follows_the_platform_and_its_variables() {
+        let cases: [(Platform, &[(&str, &str)], &str); 5] = [
+            (Platform::Linux, &[("HOME", "/h"), ("XDG_DATA_HOME", "")], "/h/.local/share/recall"),
+            (Platform::MacOs, &[("HOME", "/h"), ("XDG_DATA_HOME", "/x")], "/x/recall"),
+            (Platform::Windows, &[("USERPROFILE", "/u")], "/u/AppData/Local/recall"),
+            (Platform::Windows, &[("USERPROFILE", "/u"), ("LOCALAPPDATA", "/l")], "/l/recall"),
+            (Platform::Linux, &[("HOME", "/h"), ("RECALL_DATA_DIR", "~/a/../d/")], "/h/d"),
+        ];
+        for (platform, vars, expected) in cases {
+            assert_eq!(Env::fake(platform, vars).data_dir().unwrap(), Path::new(expected));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What one transcript says about itself.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Summary, Time};
+
+/// Everything about a transcript but its messages. It grows as the transcript is parsed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// The id of the session that it is, or is a part of.
+    pub id: String,
+    /// The agent, where that is not the one of the source which read it.
+    pub agent: Option<String>,
+    pub part: Part,
+    pub forked_from: Option<String>,
+    /// Where a session is stored in several forms, only those of the highest fidelity are read.
+    pub fidelity: i8,
+    /// Whether message identities are unique worldwide, so that sharing one reveals a fork.
+    pub unique_ids: bool,
+    pub title: Option<(Naming, String)>,
+    /// The start of the first prompt that says something, and how much it says.
+    pub first_prompt: Option<(u8, String)>,
+    /// Every working folder, in order of appearance.
+    pub folders: Vec<Folder>,
+    /// What stands for the working folder when none is recorded: a hash or a slug of it.
+    pub folder_key: Option<String>,
+    pub branch: Option<String>,
+    pub started: Option<Time>,
+    pub updated: Option<Time>,
+    /// How many messages there are of every kind.
+    pub messages: u32,
+    /// How many of them a search can find.
+    pub searchable: u32,
+    pub chat: u32,
+    pub prompts: u32,
+    pub calls: u32,
+    /// Whether a program seems to have written the first prompt.
+    pub scripted: bool,
+    /// The positions of messages that were rewound.
+    pub abandoned: Vec<Range<u32>>,
+    /// Titles for whichever transcript holds the message with that identity.
+    pub titles_elsewhere: Vec<(u64, String)>,
+    pub spills: Vec<Spill>,
+    pub summary: Option<Box<Summary>>,
+    /// How many records could not be read.
+    pub damaged: u32,
+    /// The types of record and block that the parser does not know, with their counts.
+    pub unknown: Vec<(String, u32)>,
+}
+
+impl Facts {
+    /// Whether this is one exchange that another tool set off, not work that a person did.
+    pub fn is_automated(&self) -> bool {
+        self.scripted && self.prompts <= 1 && self.calls == 0
+    }
+
+    pub fn is_abandoned(&self, n: u32) -> bool {
+        self.abandoned.iter().any(|range| range.contains(&n))
+    }
+}
+
+/// The part that a transcript plays in its session.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Part {
+    /// The conversation, or a page of it.
+    #[default]
+    Main,
+    /// The work of an agent that `parent` started. The parent may be a subagent too.
+    Subagent { parent: String },
+    /// The whole of a tool result, under the name that its preview gives.
+    Spill { name: String },
+    /// No conversation: a title, metadata or a summary.
+    Side,
+}
+
+/// Where a title comes from. A later variant beats an earlier one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Naming {
+    /// Random words, such as `quiet-green-otter`.
+    Slug,
+    /// A digest of the conversation.
+    Digest,
+    /// A title that the agent wrote.
+    Generated,
+    /// A name that a person gave.
+    Chosen,
+}
+
+/// A working folder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Folder {
+    pub path: String,
+    /// How many messages were written there.
+    pub messages: u32,
+    /// The repository or project that it lies in, where that is another folder.
+    pub root: Option<String>,
+}
+
+impl Folder {
+    pub fn project(&self) -> &str {
+        self.root.as_deref().unwrap_or(&self.path)
+    }
+}
+
+/// A tool result whose whole text is in a file of its own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Spill {
+    pub name: String,
+    /// The position of the preview.
+    pub n: u32,
+    pub hidden: bool,
+}

@@ -1,0 +1,57 @@
+//! One transcript, read whole.
+
+use rustc_hash::FxHashMap;
+
+use super::{Call, Facts, Kind, Message, Outcome, Usage};
+
+/// The messages of one file, or of one chat in a database.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Transcript {
+    /// The agent's name.
+    pub source: String,
+    /// Its name, in a form that `read-session` accepts.
+    pub file: String,
+    pub facts: Facts,
+    /// In order: the message at position `n` has index `n - 1`.
+    pub messages: Vec<Message>,
+    pub usage: Vec<Usage>,
+}
+
+impl Transcript {
+    /// Every tool call with its result, in the order of the calls.
+    pub fn exchanges(&self) -> Vec<Exchange<'_>> {
+        let mut exchanges: Vec<Exchange<'_>> = Vec::new();
+        let mut open = FxHashMap::default();
+        for message in &self.messages {
+            if let Some(call) = &message.call {
+                open.insert(&message.call_id, exchanges.len());
+                exchanges.push(Exchange { request: message, call, result: None });
+            } else if message.kind == Kind::ToolResult
+                && let Some(at) = open.remove(&message.call_id)
+            {
+                exchanges[at].result = Some(message);
+            }
+        }
+        exchanges
+    }
+}
+
+/// A tool call and what came of it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Exchange<'a> {
+    pub request: &'a Message,
+    pub call: &'a Call,
+    /// Missing if the call was cut short, or if the agent records no results.
+    pub result: Option<&'a Message>,
+}
+
+impl Exchange<'_> {
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.result?.outcome
+    }
+
+    /// Milliseconds from the call to its result.
+    pub fn duration(&self) -> Option<i64> {
+        Some(self.result?.time?.0 - self.request.time?.0).filter(|millis| *millis >= 0)
+    }
+}

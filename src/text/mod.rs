@@ -1,0 +1,59 @@
+//! Text as such: decoding it, splitting it into words, and making it safe to show.
+
+mod decode;
+mod escapes;
+mod fold;
+mod redact;
+mod tokenize;
+
+use std::borrow::Cow;
+
+pub(crate) use decode::{Encoding, decode};
+pub(crate) use escapes::strip_escapes;
+pub(crate) use redact::MASK_PREFIX;
+pub(crate) use tokenize::{Glue, Token, tokenize};
+
+/// The one way out for transcript text: it strips terminal escapes and masks secrets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Outlet {
+    pub redact: bool,
+}
+
+impl Outlet {
+    /// Makes text safe to show. Cut it afterwards, not before: half a secret is not recognised.
+    pub fn clean(self, text: &str) -> Cow<'_, str> {
+        let plain = escapes::strip_controls(text);
+        match self.redact.then(|| redact::mask(&plain)).flatten() {
+            Some(masked) => Cow::Owned(masked),
+            None => plain,
+        }
+    }
+
+    pub fn clean_in_place(self, text: &mut String) {
+        if let Cow::Owned(cleaned) = self.clean(text) {
+            *text = cleaned;
+        }
+    }
+
+    /// Cleans every string in a value.
+    pub fn clean_json(self, value: &mut serde_json::Value) {
+        use serde_json::Value;
+        match value {
+            Value::String(text) => self.clean_in_place(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean_json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.clean_json(field)),
+            _ => {}
+        }
+    }
+}
+
+/// `text` on one line of at most `limit` characters, with `…` where it is cut.
+pub(crate) fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
+    let mut chars: Vec<char> = words.skip(1).take(limit.saturating_add(1)).collect();
+    if chars.len() > limit {
+        chars.truncate(limit.saturating_sub(1));
+        chars.push('…');
+    }
+    chars.into_iter().collect()
+}
