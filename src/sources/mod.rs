@@ -1,0 +1,182 @@
+//! The agents whose history recall reads: one file each, behind one trait.
+//!
+//! A [`Source`] finds its files through a [`Walk`]. A file's bytes, which by then come from the
+//! archive, go through a [`Reader`] to the source's [`Parser`], which reports to a [`Sink`].
+
+mod claude;
+mod codex;
+mod content;
+mod json;
+mod pi;
+mod reader;
+mod sink;
+mod walk;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub(crate) use json::{Json, unescape};
+pub(crate) use reader::{Damage, Reader, Record};
+pub(crate) use sink::Sink;
+pub(crate) use walk::{Found, Listing, Shape, Stamp, Walk};
+
+use crate::env::Home;
+use crate::model::{Facts, Resume};
+
+/// Every built-in source, in the order in which they are asked to recognise a file.
+pub(crate) fn registry() -> Vec<Arc<dyn Source>> {
+    vec![Arc::new(codex::Codex), Arc::new(pi::Pi), Arc::new(claude::Claude)]
+}
+
+/// One way in which an agent stores its history.
+pub(crate) trait Source: Send + Sync {
+    /// The name under which the archive keeps this source's files. It must never change.
+    fn name(&self) -> &str;
+
+    /// The agent, as `--source` takes it. Several sources may serve one agent.
+    fn agent(&self) -> &str {
+        self.name()
+    }
+
+    /// The folders in which the agent keeps its history, whether or not they exist.
+    fn roots(&self, home: &Home<'_>) -> Vec<PathBuf>;
+
+    /// Reports the files under one root. This runs before every search: list and stat, do not read.
+    fn find(&self, root: &Path, walk: &Walk);
+
+    /// Reports the files that the agent keeps inside a project's own folder.
+    fn find_in_project(&self, _project: &Path, _walk: &Walk) {}
+
+    /// Hands over the chats in a file that was found as a [`Shape::Store`], and has changed.
+    fn export(&self, _store: &Path, _chats: &mut dyn Chats) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// What files beside a transcript say about it. It is archived, and comes back in [`Origin`].
+    fn context(&self, _transcript: &Path) -> Option<String> {
+        None
+    }
+
+    /// Whether a file that starts with `head` is this source's, and of which shape.
+    fn recognize(&self, path: &Path, head: &Head<'_>) -> Option<Shape>;
+
+    /// A parser for one transcript, at its start.
+    fn parser(&self, origin: &Origin<'_>) -> Box<dyn Parser>;
+
+    /// The [`Facts::folder_key`] that the agent would record for work in `folder`.
+    fn folder_key(&self, _folder: &str) -> Option<String> {
+        None
+    }
+
+    /// How to reopen the session whose main transcript this is. `root` is given if the agent
+    /// would not look there by itself.
+    fn resume(&self, _facts: &Facts, _file: &Path, _root: Option<&Path>) -> Option<Resume> {
+        None
+    }
+
+    /// The variable in which the agent tells the commands that it runs which session they are in.
+    fn session_variable(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// The start of a file of unknown origin.
+pub(crate) struct Head<'a> {
+    pub text: &'a str,
+    /// Its first lines that are JSON.
+    pub records: Vec<Json<'a>>,
+}
+
+impl<'a> Head<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let records = text.split(['\n', '\0']).filter_map(|line| json::values(line, &[]).next()?.ok());
+        Self { text, records: records.take(50).collect() }
+    }
+}
+
+/// Where a transcript's bytes came from. The file may be long gone: a parser must not open it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub path: &'a Path,
+    /// The id of the chat, if the file is a store of several.
+    pub chat: Option<&'a str>,
+    /// What [`Source::context`] gave.
+    pub context: Option<&'a str>,
+}
+
+impl Origin<'_> {
+    /// The file's name up to its first dot.
+    pub fn stem(&self) -> String {
+        self.path.file_prefix().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+/// Receives the chats of a store. Each is archived as a transcript of its own.
+pub(crate) trait Chats {
+    /// Declares that a chat exists, and asks whether its bytes are needed. `version` is any number
+    /// that changes when the chat does. The id is empty if the store can hold only one chat.
+    fn wants(&mut self, id: &str, version: u64) -> bool;
+
+    /// Gives the bytes of a chat that was wanted. Leave out whatever is not chat.
+    fn put(&mut self, id: &str, version: u64, bytes: &[u8]) -> io::Result<()>;
+
+    /// The path of every other file that is on disk or in the archive.
+    fn other_files(&self) -> Vec<&Path>;
+}
+
+/// Turns one transcript into messages.
+///
+/// It is saved between runs, so that an appended file is parsed from where it was left. A record
+/// should give the same message texts to a fresh parser: excerpts are much faster when it does.
+pub(crate) trait Parser: Checkpoint + Send {
+    /// Whether the transcript goes to [`Parser::whole`], and is parsed anew when it changes.
+    fn needs_whole(&self) -> bool {
+        false
+    }
+
+    /// The keys whose values are large and seldom needed. They stay [`Json::Raw`].
+    fn bulky_keys(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Reads one JSON line.
+    fn record(&mut self, _record: &Json<'_>, _out: &mut Sink) {}
+
+    /// Reads the transcript at once.
+    fn whole(&mut self, _text: &str, _out: &mut Sink) {}
+
+    /// Called at the end of what has been written so far. More records may follow.
+    fn pause(&mut self, _out: &mut Sink) {}
+}
+
+/// A parser's state as bytes. Deriving serde's traits provides it.
+pub(crate) trait Checkpoint {
+    fn save(&self) -> postcard::Result<Vec<u8>>;
+    fn restore(&mut self, saved: &[u8]) -> postcard::Result<()>;
+}
+
+impl<T: Serialize + DeserializeOwned> Checkpoint for T {
+    fn save(&self) -> postcard::Result<Vec<u8>> {
+        postcard::to_stdvec(self)
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> postcard::Result<()> {
+        postcard::from_bytes(saved).map(|state| *self = state)
+    }
+}
+
+/// The command `argv` in the session's first folder, with `variable` naming an unusual root.
+fn resume_command(facts: &Facts, argv: &[&str], variable: &str, root: Option<&Path>) -> Resume {
+    Resume {
+        cwd: facts.folders.first().map(|folder| folder.path.clone()),
+        argv: argv.iter().map(|&word| word.to_owned()).collect(),
+        env: root
+            .map(|root| (variable.to_owned(), root.to_string_lossy().into_owned()))
+            .into_iter()
+            .collect(),
+    }
+}

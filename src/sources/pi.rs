@@ -1,0 +1,213 @@
+//! pi: `sessions/--<folder>--/<time>_<id>.jsonl`, a tree of entries, in versions 1 to 3.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::walk::is_named;
+use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command};
+use crate::env::Home;
+use crate::model::{Facts, Kind, Naming, Outcome, Resume, Tokens, hash, path};
+
+const ROOT_VARIABLE: &str = "PI_CODING_AGENT_DIR";
+
+pub(super) struct Pi;
+
+impl Source for Pi {
+    fn name(&self) -> &str {
+        "pi"
+    }
+
+    fn roots(&self, home: &Home<'_>) -> Vec<PathBuf> {
+        let mut roots: Vec<PathBuf> =
+            [home.dir.join(".pi/agent")].into_iter().chain(home.var(ROOT_VARIABLE)).collect();
+        let configured: Vec<PathBuf> = roots.iter().filter_map(|root| session_dir(root, home)).collect();
+        roots.extend(configured.into_iter().chain(home.var("PI_CODING_AGENT_SESSION_DIR")));
+        roots
+    }
+
+    /// A root is the agent's folder, or a folder of sessions.
+    fn find(&self, root: &Path, walk: &Walk) {
+        let sessions = root.join("sessions");
+        let folder = if root.ends_with(".pi/agent") || sessions.is_dir() { &sessions } else { root };
+        walk.tree(folder, 4, |path| is_named(path, ".jsonl").then_some(Shape::Plain));
+    }
+
+    fn recognize(&self, _path: &Path, head: &Head<'_>) -> Option<Shape> {
+        let is_entry = |entry: &Json<'_>| match entry["type"].text() {
+            "session" => entry["id"].name().is_some(),
+            "message" => entry["message"]["role"].name().is_some(),
+            _ => false,
+        };
+        head.records.iter().any(is_entry).then_some(Shape::Plain)
+    }
+
+    fn parser(&self, _origin: &Origin<'_>) -> Box<dyn Parser> {
+        Box::<Entries>::default()
+    }
+
+    fn resume(&self, facts: &Facts, file: &Path, root: Option<&Path>) -> Option<Resume> {
+        let agent_folder = root.filter(|root| file.starts_with(root.join("sessions")));
+        Some(resume_command(facts, &["pi", "--session", file.to_str()?], ROOT_VARIABLE, agent_folder))
+    }
+
+    fn session_variable(&self) -> Option<&str> {
+        Some("PI_SESSION_ID")
+    }
+}
+
+/// The `sessionDir` in an agent folder's settings. A relative one differs by project, and is left.
+fn session_dir(root: &Path, home: &Home<'_>) -> Option<PathBuf> {
+    let bytes = std::fs::read(root.join("settings.json")).ok()?;
+    let folder = PathBuf::from(Json::parse(&crate::text::decode(&bytes))["sessionDir"].name()?);
+    match folder.strip_prefix("~") {
+        Ok(rest) => Some(home.dir.join(rest)),
+        Err(_) => Some(folder).filter(|folder| folder.is_absolute() && home.is_own()),
+    }
+}
+
+/// The id in the path of a session's file.
+fn id_in(file: &str) -> &str {
+    let stem = path::name(file).trim_end_matches(".jsonl");
+    stem.split_once('_').map_or(stem, |(_, id)| id)
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Entries {
+    has_header: bool,
+    /// Every entry that has an id, in order. The last is the leaf of the current branch.
+    tree: Vec<Node>,
+    has_branched: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Node {
+    id: u32,
+    parent: Option<u32>,
+    /// The position of its first message.
+    n: u32,
+}
+
+impl Parser for Entries {
+    fn bulky_keys(&self) -> &'static [&'static str] {
+        &["details", "partialJson", "thinkingSignature"]
+    }
+
+    fn record(&mut self, entry: &Json<'_>, out: &mut Sink) {
+        out.at(entry["timestamp"].time().or_else(|| entry["message"]["timestamp"].time()));
+        if entry["type"].text() == "session" {
+            return self.header(entry, out);
+        }
+        if !self.has_header {
+            out.facts.id = id_in(&out.facts.id).to_owned();
+            self.has_header = true;
+        }
+        self.grow_tree(entry, out.facts.messages + 1);
+        match entry["type"].text() {
+            "message" => message(&entry["message"], out),
+            "compaction" | "branch_summary" => out.say(Kind::Compaction, entry["summary"].text()),
+            "session_info" => out.title(Naming::Chosen, entry["name"].str()),
+            "custom_message" => extension_message(entry, out),
+            "model_change" | "thinking_level_change" | "custom" | "label" => {}
+            other => out.unknown(other),
+        }
+    }
+
+    fn pause(&mut self, out: &mut Sink) {
+        if self.has_branched {
+            out.facts.abandoned = self.off_branch();
+        }
+    }
+}
+
+impl Entries {
+    fn header(&mut self, header: &Json<'_>, out: &mut Sink) {
+        if std::mem::replace(&mut self.has_header, true) {
+            return;
+        }
+        out.facts.id = header["id"].name().unwrap_or(id_in(&out.facts.id)).to_owned();
+        out.facts.forked_from =
+            header["parentSession"].or(&header["branchedFrom"]).name().map(|file| id_in(file).to_owned());
+        out.folder(header["cwd"].str());
+    }
+
+    fn grow_tree(&mut self, entry: &Json<'_>, n: u32) {
+        let short = |id: &Json<'_>| id.name().map(|id| hash(0, id) as u32);
+        let Some(id) = short(&entry["id"]) else { return };
+        let last = self.tree.len().checked_sub(1);
+        // An entry whose parent was on a damaged line is taken to follow the one before it.
+        let parent = short(&entry["parentId"])
+            .and_then(|parent| self.tree.iter().rposition(|node| node.id == parent).or(last));
+        self.has_branched |= parent != last;
+        self.tree.push(Node { id, parent: parent.map(|at| at as u32), n });
+    }
+
+    /// The positions of the messages that do not lead to the leaf.
+    fn off_branch(&self) -> Vec<Range<u32>> {
+        let mut gaps = Vec::new();
+        let mut at = self.tree.len().checked_sub(1);
+        while let Some(node) = at.map(|at| &self.tree[at]) {
+            at = node.parent.map(|parent| parent as usize);
+            let after_parent = &self.tree[at.map_or(0, |parent| parent + 1)];
+            gaps.extend(Some(after_parent.n..node.n).filter(|gap| !gap.is_empty()));
+        }
+        gaps
+    }
+}
+
+fn message(message: &Json<'_>, out: &mut Sink) {
+    let content = &message["content"];
+    match message["role"].text() {
+        "user" => out.say(Kind::User, content::without(&content::text(content), &["skill"])),
+        "assistant" => reply(message, out),
+        "toolResult" => {
+            out.result(
+                message["toolCallId"].name(),
+                content::text(content),
+                Outcome::failed_if(message["isError"].is_true()),
+            );
+        }
+        "bashExecution" => {
+            let failed = message["cancelled"].is_true()
+                || message["exitCode"].number().is_some_and(|code| code != 0.0);
+            out.command(message["command"].text(), message["output"].text(), Outcome::failed_if(failed));
+        }
+        "custom" | "hookMessage" => extension_message(message, out),
+        "compactionSummary" | "branchSummary" => out.say(Kind::Compaction, message["summary"].text()),
+        other => out.unknown(&format!("role {other}")),
+    }
+}
+
+fn reply(message: &Json<'_>, out: &mut Sink) {
+    content::reply(&message["content"], out, |block, out| match block["type"].text() {
+        "thinking" => out.say(Kind::Thinking, block["thinking"].text()),
+        "toolCall" => {
+            out.call(block["id"].name(), block["name"].text(), content::arguments(&block["arguments"]))
+        }
+        "image" => {}
+        other => out.unknown(&format!("block {other}")),
+    });
+    let error = message["errorMessage"].text();
+    if message["stopReason"].text() != "aborted" && !error.starts_with("Request was aborted") {
+        out.say(Kind::Assistant, error);
+    }
+    let usage = &message["usage"];
+    let tokens = Tokens {
+        input: usage["input"].count(),
+        output: usage["output"].count(),
+        cache_read: usage["cacheRead"].count(),
+        cache_write: usage["cacheWrite"].count(),
+        cache_write_1h: 0,
+    };
+    let cost = usage["cost"]["total"].number().filter(|cost| *cost > 0.0);
+    out.spend(out.now.identity.to_le_bytes(), message["model"].name(), tokens, cost);
+}
+
+/// What an extension put into the conversation. Neither side said it.
+fn extension_message(message: &Json<'_>, out: &mut Sink) {
+    let text = content::text(&message["content"]);
+    if !text.is_empty() {
+        out.result(None, text, Outcome::Ok);
+    }
+}

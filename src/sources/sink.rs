@@ -1,0 +1,282 @@
+//! Where parsers report. What holds for every agent is done here, once.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Damage, Record};
+use crate::calls::git;
+use crate::model::{Call, Facts, Folder, Kind, Message, Naming, Outcome, Spill, Time, Tokens, Usage, hash};
+use crate::text::{Outlet, one_line, strip_escapes};
+
+/// Calls that are never answered must not pile up in the checkpoint.
+const OPEN_CALLS: usize = 256;
+const UNKNOWN_TYPES: usize = 32;
+/// How many characters of a title or first prompt are kept.
+const LABEL_LENGTH: usize = 200;
+/// A lone prompt of this size is usually a transcript or a diff that some tool pasted in.
+const PASTED_PROMPT: usize = 2000;
+
+/// Collects the messages and facts of one transcript.
+#[derive(Debug, Default)]
+pub(crate) struct Sink {
+    pub facts: Facts,
+    /// What holds for the messages that follow. A parser sets it for each record.
+    pub now: Now,
+    state: State,
+    messages: Vec<Message>,
+    usage: Vec<Usage>,
+    damage: Vec<Damage>,
+}
+
+/// The circumstances of the record being parsed.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Now {
+    pub time: Option<Time>,
+    /// See [`Message::identity`].
+    pub identity: u64,
+    /// A subagent is speaking, so no prompt is a person's.
+    pub delegated: bool,
+    /// Copied from the session that this one was forked from: no activity, and no spending.
+    pub inherited: bool,
+    /// See [`Message::hidden`].
+    pub hidden: bool,
+}
+
+/// What must be remembered from one record to the next.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct State {
+    folder: Option<usize>,
+    branch_is_recorded: bool,
+    open_calls: VecDeque<OpenCall>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct OpenCall {
+    id: Option<String>,
+    tool: String,
+    hidden: bool,
+    runs_git: bool,
+}
+
+impl Sink {
+    /// Starts a record that was written at `time`.
+    pub fn at(&mut self, time: Option<Time>) {
+        self.now = Now { time, identity: time.map_or(0, |time| time.0 as u64), ..Now::default() };
+    }
+
+    /// Notes a time at which the session was active, for agents whose messages have none.
+    pub fn active(&mut self, time: Option<Time>) {
+        self.facts.started = self.facts.started.into_iter().chain(time).min();
+        self.facts.updated = self.facts.updated.max(time);
+    }
+
+    /// Notes the working folder from here on.
+    pub fn folder(&mut self, path: Option<&str>) {
+        let Some(path) = path.filter(|path| !path.is_empty()) else { return };
+        let folders = &mut self.facts.folders;
+        self.state.folder = folders.iter().position(|folder| folder.path == path).or_else(|| {
+            folders.push(Folder { path: path.to_owned(), messages: 0, root: None });
+            Some(folders.len() - 1)
+        });
+    }
+
+    /// Notes the branch as the agent records it. Without one, git's output is used.
+    pub fn branch(&mut self, name: Option<&str>) {
+        let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD")) else { return };
+        self.state.branch_is_recorded = true;
+        if self.facts.branch.as_deref() != Some(name) {
+            self.facts.branch = Some(name.to_owned());
+        }
+    }
+
+    /// Offers a title. The last of the best naming wins.
+    pub fn title(&mut self, naming: Naming, title: Option<&str>) {
+        let Some(title) = title.filter(|title| !title.trim().is_empty()) else { return };
+        if self
+            .facts
+            .title
+            .as_ref()
+            .is_none_or(|(best, old)| naming >= *best && (naming, title) != (*best, old))
+        {
+            self.facts.title = Some((naming, label(title)));
+        }
+    }
+
+    /// Offers a title for whichever transcript holds the message with that identity.
+    pub fn title_elsewhere(&mut self, identity: u64, title: &str) {
+        self.facts.titles_elsewhere.push((identity, label(title)));
+    }
+
+    /// Adds a message of plain text, unless it is blank.
+    pub fn say(&mut self, kind: Kind, text: impl Into<String>) {
+        let message = Message::new(kind, text);
+        if !message.text.trim().is_empty() {
+            self.push(message);
+        }
+    }
+
+    /// Adds a tool call.
+    pub fn call(&mut self, id: Option<&str>, tool: &str, input: Value) {
+        let folder =
+            self.state.folder.and_then(|at| self.facts.folders.get(at)).map(|folder| folder.path.clone());
+        let call = Call { tool: tool.to_owned(), input, folder };
+        let (id, hidden) = (id.map(str::to_owned), call.is_recall());
+        let runs_git = call.command().is_some_and(|command| git::runs_git(&command));
+        if self.state.open_calls.len() == OPEN_CALLS {
+            self.state.open_calls.pop_front();
+        }
+        self.state.open_calls.push_back(OpenCall { id: id.clone(), tool: tool.to_owned(), hidden, runs_git });
+        let message = Message::new(Kind::ToolCall, call.text());
+        self.push(Message {
+            tool: Some(tool.to_owned()),
+            call_id: id,
+            call: Some(Box::new(call)),
+            hidden,
+            ..message
+        });
+    }
+
+    /// Adds the result of the latest open call with that id.
+    pub fn result(&mut self, id: Option<&str>, text: impl Into<String>, outcome: Outcome) {
+        let open = &mut self.state.open_calls;
+        let call = open.iter().rposition(|call| call.id.as_deref() == id).and_then(|at| open.remove(at));
+        let mut message = Message::new(Kind::ToolResult, text);
+        (message.call_id, message.outcome) = (id.map(str::to_owned), Some(outcome));
+        if let Some(call) = call {
+            (message.tool, message.hidden, message.from_git) = (Some(call.tool), call.hidden, call.runs_git);
+        }
+        self.push(message);
+    }
+
+    /// Adds a command that was run outside any tool, such as by the user, and what it printed.
+    pub fn command(&mut self, command: &str, output: &str, outcome: Outcome) {
+        self.call(None, "shell", serde_json::json!({ "command": command }));
+        self.result(None, output, outcome);
+    }
+
+    /// Marks the result just added as a preview of the [`Part::Spill`](crate::model::Part) `name`.
+    pub fn spilled(&mut self, name: &str) {
+        if let Some(preview) = self.messages.last() {
+            self.facts.spills.push(Spill { name: name.to_owned(), n: preview.n, hidden: preview.hidden });
+        }
+    }
+
+    /// Adds to the session's spending. `reply` tells this entry from every other in the session.
+    pub fn spend(&mut self, reply: impl AsRef<[u8]>, model: Option<&str>, tokens: Tokens, cost: Option<f64>) {
+        if !self.now.inherited && (tokens.total() > 0 || cost.is_some_and(|cost| cost > 0.0)) {
+            let (n, time, model) = (self.facts.messages, self.now.time, model.map(str::to_owned));
+            self.usage.push(Usage { n, time, model, tokens, cost, identity: hash(tokens.total(), reply) });
+        }
+    }
+
+    /// Counts a type of record or block that the parser does not know.
+    pub fn unknown(&mut self, name: &str) {
+        let unknown = &mut self.facts.unknown;
+        let name = if name.is_empty() { "(no type)".to_owned() } else { one_line(name, 60) };
+        match unknown.iter().position(|(known, _)| *known == name) {
+            Some(at) => unknown[at].1 += 1,
+            None if unknown.len() < UNKNOWN_TYPES => unknown.push((name, 1)),
+            None => unknown[UNKNOWN_TYPES - 1].1 += 1,
+        }
+    }
+
+    /// Reports a record that cannot be read.
+    pub fn damaged(&mut self, line: u64, cause: impl Into<String>) {
+        self.facts.damaged += 1;
+        self.damage.push(Damage { line, cause: cause.into() });
+    }
+
+    /// Adds a message as it is, but for what [`Sink::now`] says.
+    pub fn push(&mut self, mut message: Message) {
+        let now = self.now;
+        if let Cow::Owned(plain) = strip_escapes(&message.text) {
+            message.text = plain;
+        }
+        if message.kind == Kind::User && now.delegated {
+            (message.kind, message.delegated) = (Kind::Assistant, true);
+        }
+        self.facts.messages += 1;
+        (message.n, message.identity) = (self.facts.messages, now.identity);
+        message.time = now.time.filter(|_| !now.inherited);
+        message.hidden |= now.hidden;
+        self.take_note_of(&message);
+        self.messages.push(message);
+    }
+
+    fn take_note_of(&mut self, message: &Message) {
+        self.active(message.time);
+        let facts = &mut self.facts;
+        facts.searchable += u32::from(!message.hidden);
+        facts.chat += u32::from(message.kind.is_chat() && !self.now.hidden);
+        facts.calls += u32::from(message.kind == Kind::ToolCall);
+        if let Some(folder) = self.state.folder.and_then(|at| facts.folders.get_mut(at)) {
+            folder.messages += 1;
+        }
+        if message.kind == Kind::User {
+            facts.prompts += 1;
+            facts.scripted |= facts.prompts == 1 && message.text.len() >= PASTED_PROMPT;
+            let substance = substance(&message.text);
+            if facts.first_prompt.as_ref().is_none_or(|(best, _)| substance > *best) {
+                facts.first_prompt = Some((substance, label(&message.text)));
+            }
+        }
+        if message.from_git
+            && !self.state.branch_is_recorded
+            && let Some(branch) = git::branch(&message.text)
+        {
+            facts.branch = Some(branch.to_owned());
+        }
+    }
+
+    pub(super) fn restored(facts: Facts, state: State) -> Self {
+        Self { facts, state, ..Self::default() }
+    }
+
+    pub(super) fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// What has been reported since the last call.
+    pub(super) fn take_record(&mut self, offset: u64) -> Record {
+        use std::mem::take;
+        Record {
+            offset,
+            messages: take(&mut self.messages),
+            usage: take(&mut self.usage),
+            damage: take(&mut self.damage),
+        }
+    }
+}
+
+/// How much a prompt tells about its session: nothing (`ok`, `/clear`), little, or enough.
+fn substance(prompt: &str) -> u8 {
+    const FILLERS: [&str; 22] = [
+        "ok", "okay", "yes", "y", "no", "n", "go", "on", "ahead", "continue", "hi", "hello", "hey", "thanks",
+        "thank", "you", "please", "do", "it", "sure", "there", "proceed",
+    ];
+    let is_filler = |word: &&str| {
+        let bare = word.trim_matches(|c: char| c.is_ascii_punctuation());
+        bare.is_empty() || FILLERS.iter().any(|filler| filler.eq_ignore_ascii_case(bare))
+    };
+    let is_command = prompt
+        .strip_prefix('/')
+        .is_some_and(|rest| !rest.split(' ').next().unwrap_or_default().contains('/'));
+    let words = prompt.split_whitespace().skip(usize::from(is_command)).filter(|word| !is_filler(word));
+    match words.take(2).count() {
+        0 => 0,
+        1 if is_command => 1,
+        _ => 2,
+    }
+}
+
+/// The start of `text` on one line. A secret that the cut would halve is masked first.
+fn label(text: &str) -> String {
+    let head = &text[..text.floor_char_boundary(16 << 10)];
+    if head.chars().nth(LABEL_LENGTH).is_none() {
+        return one_line(head, LABEL_LENGTH);
+    }
+    one_line(&Outlet { redact: true }.clean(head), LABEL_LENGTH)
+}

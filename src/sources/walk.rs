@@ -1,0 +1,188 @@
+//! Lists a source's files with their stamps, in parallel.
+
+use std::fs::{self, DirEntry, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Time, hash};
+
+/// How a file holds its history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// It is one transcript.
+    Plain,
+    /// It is one transcript, compressed with zstd.
+    Zstd,
+    /// It holds chats that [`Source::export`](super::Source::export) takes out of it.
+    Store,
+}
+
+/// What `stat` tells about a file. If it is as it was, so is the file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    pub size: u64,
+    /// The mtime, in nanoseconds.
+    pub modified: i64,
+    pub inode: u64,
+    /// The ctime, which no program can set back, mixed with whatever else the content depends on.
+    pub version: u64,
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    pub fn of(file: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
+        let (modified, changed) =
+            (nanos(file.mtime(), file.mtime_nsec()), nanos(file.ctime(), file.ctime_nsec()));
+        Self { size: file.len(), modified, inode: file.ino(), version: changed as u64 }
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(file: &Metadata) -> Self {
+        let nanos = |time: io::Result<std::time::SystemTime>| {
+            Some(time.ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos())
+        };
+        let (modified, created) = (nanos(file.modified()).unwrap_or(0), nanos(file.created()).unwrap_or(0));
+        Self { size: file.len(), modified: modified as i64, inode: created as u64, version: 0 }
+    }
+
+    pub fn time(self) -> Time {
+        Time(self.modified / 1_000_000)
+    }
+
+    /// This stamp, made to change whenever `other` does.
+    pub fn with(self, other: Self) -> Self {
+        let fields = [other.size, other.modified as u64, other.inode, other.version];
+        Self { version: hash(self.version, bytemuck::bytes_of(&fields)), ..self }
+    }
+}
+
+/// A file that holds history.
+#[derive(Debug, Clone)]
+pub(crate) struct Found {
+    pub path: PathBuf,
+    pub shape: Shape,
+    pub stamp: Stamp,
+}
+
+/// What a walk found.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    pub files: Vec<Found>,
+    /// What could not be listed or is no regular file, and why.
+    pub faults: Vec<(PathBuf, String)>,
+    /// The folders whose entries were looked at, or would have been had they existed.
+    pub folders: Vec<PathBuf>,
+    /// The files in those folders that the source does not read.
+    pub passed_over: Vec<PathBuf>,
+}
+
+/// Collects what one source finds under one root.
+#[derive(Debug, Default)]
+pub(crate) struct Walk(Mutex<Listing>);
+
+type Choose<'a> = &'a (dyn Fn(&Path) -> Option<Shape> + Sync);
+
+impl Walk {
+    /// Reports the files that `choose` gives a shape, up to `depth` folders below `folder`.
+    ///
+    /// Every search waits for this, so it stats relative to the open folder and shares folders out
+    /// among threads, neither of which `walkdir` does.
+    pub fn tree(&self, folder: &Path, depth: usize, choose: impl Fn(&Path) -> Option<Shape> + Sync) {
+        self.descend(folder, depth, &choose);
+    }
+
+    /// Reports one file, if it exists. It counts as changed when any of `companions` has.
+    pub fn file(&self, path: PathBuf, shape: Shape, companions: &[PathBuf]) {
+        let mut listing = Listing::default();
+        listing.folders.extend(path.parent().map(Path::to_owned));
+        let metadata = fs::metadata(&path);
+        listing.add(path, shape, metadata);
+        for found in &mut listing.files {
+            let stamps =
+                companions.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| Stamp::of(&file));
+            found.stamp = stamps.fold(found.stamp, Stamp::with);
+        }
+        self.merge(listing);
+    }
+
+    /// Lets a source adjust or drop what has been found so far.
+    pub fn revise(&self, revise: impl FnOnce(&mut Vec<Found>)) {
+        revise(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner).files);
+    }
+
+    pub fn finish(self) -> Listing {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn descend(&self, folder: &Path, depth: usize, choose: Choose<'_>) {
+        let mut listing = Listing { folders: vec![folder.to_owned()], ..Listing::default() };
+        let mut below = Vec::new();
+        match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<DirEntry>>>) {
+            Ok(entries) => below.extend(entries.iter().filter_map(|entry| listing.entry(entry, choose))),
+            Err(error) => listing.fault(folder.to_owned(), &error),
+        }
+        self.merge(listing);
+        if let Some(depth) = depth.checked_sub(1) {
+            below.par_iter().for_each(|folder| self.descend(folder, depth, choose));
+        }
+    }
+
+    fn merge(&self, part: Listing) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.files.extend(part.files);
+        all.faults.extend(part.faults);
+        all.folders.extend(part.folders);
+        all.passed_over.extend(part.passed_over);
+    }
+}
+
+impl Listing {
+    /// Takes in a file, or returns a folder to descend into.
+    fn entry(&mut self, entry: &DirEntry, choose: Choose<'_>) -> Option<PathBuf> {
+        let (path, kind) = (entry.path(), entry.file_type().ok()?);
+        if kind.is_dir() || kind.is_symlink() && leads_elsewhere(&path) {
+            return Some(path);
+        }
+        match choose(&path) {
+            Some(shape) => {
+                let metadata = if kind.is_symlink() { fs::metadata(&path) } else { entry.metadata() };
+                self.add(path, shape, metadata);
+            }
+            None => self.passed_over.push(path),
+        }
+        None
+    }
+
+    fn add(&mut self, path: PathBuf, shape: Shape, metadata: io::Result<Metadata>) {
+        match metadata {
+            Ok(file) if file.is_file() => self.files.push(Found { path, shape, stamp: Stamp::of(&file) }),
+            // Opening a FIFO would wait for ever.
+            Ok(_) => self.faults.push((path, "not a regular file".to_owned())),
+            Err(error) => self.fault(path, &error),
+        }
+    }
+
+    fn fault(&mut self, path: PathBuf, error: &io::Error) {
+        if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
+            self.faults.push((path, error.to_string()));
+        }
+    }
+}
+
+/// Whether a link leads to a folder that is not on the way to the link itself.
+fn leads_elsewhere(link: &Path) -> bool {
+    let Ok(target) = fs::canonicalize(link) else { return false };
+    let mut above = link.ancestors().skip(1).filter_map(|folder| fs::canonicalize(folder).ok());
+    target.is_dir() && !above.any(|folder| folder.starts_with(&target))
+}
+
+/// Whether a file's name ends in `suffix`, whatever else it holds.
+pub(super) fn is_named(path: &Path, suffix: &str) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
+}
