@@ -26,7 +26,8 @@ pub(crate) struct Facts {
     pub folders: Vec<Folder>,
     /// What stands for the working folder when none is recorded: a hash or a slug of it.
     pub folder_key: Option<String>,
-    pub branch: Option<String>,
+    /// Every git branch that it was on, the latest last.
+    pub branches: Vec<String>,
     pub started: Option<Time>,
     pub updated: Option<Time>,
     /// How many messages there are of every kind.
@@ -94,7 +95,7 @@ pub(crate) struct Folder {
     pub path: String,
     /// How many messages were written there.
     pub messages: u32,
-    /// The repository or project that it lies in, where that is another folder.
+    /// The repository or project that it lies in, once that has been looked for.
     pub root: Option<String>,
 }
 

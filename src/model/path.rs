@@ -13,6 +13,12 @@ pub(crate) fn is_absolute(path: &str) -> bool {
         || matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
 }
 
+/// Whether it is where some system puts a user's home folder.
+pub(crate) fn is_home(path: &str) -> bool {
+    let parts: Vec<&str> = components(path).skip_while(|part| part.ends_with(':')).collect();
+    matches!(parts[..], [] | ["root"] | ["home" | "Users", _])
+}
+
 /// The last component.
 pub(crate) fn name(path: &str) -> &str {
     components(path).next_back().unwrap_or(path)

@@ -79,6 +79,10 @@ pub(crate) struct Period {
 impl Period {
     pub const ALWAYS: Self = Self { start: Time(i64::MIN), end: Time(i64::MAX) };
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
     pub fn contains(self, time: Time) -> bool {
         self.start <= time && time < self.end
     }

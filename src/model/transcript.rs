@@ -15,9 +15,39 @@ pub(crate) struct Transcript {
     /// In order: the message at position `n` has index `n - 1`.
     pub messages: Vec<Message>,
     pub usage: Vec<Usage>,
+    pub damage: Vec<Damage>,
+}
+
+/// A record that could not be read.
+#[derive(Debug, Clone)]
+pub(crate) struct Damage {
+    pub line: u64,
+    pub cause: String,
 }
 
 impl Transcript {
+    /// Puts the text of a spilled result in the place of its preview, message `n`.
+    pub fn replace_text(&mut self, n: u32, mut spill: Self) {
+        if let Some((preview, whole)) = self.messages.get_mut(n as usize - 1).zip(spill.messages.pop()) {
+            preview.text = whole.text;
+        }
+    }
+
+    /// Adds the messages of a later page for whose positions `is_new` holds.
+    pub fn append(&mut self, page: Self, is_new: impl Fn(u32) -> bool) {
+        let mut usage = page.usage.into_iter().filter(|usage| is_new(usage.n)).peekable();
+        for message in page.messages.into_iter().filter(|message| is_new(message.n)) {
+            let n = self.messages.len() as u32 + 1;
+            self.usage.extend(
+                std::iter::from_fn(|| usage.next_if(|usage| usage.n <= message.n))
+                    .map(|usage| Usage { n, ..usage }),
+            );
+            self.messages.push(Message { n, ..message });
+        }
+        self.facts.messages = self.messages.len() as u32;
+        self.facts.updated = self.facts.updated.max(page.facts.updated);
+    }
+
     /// Every tool call with its result, in the order of the calls.
     pub fn exchanges(&self) -> Vec<Exchange<'_>> {
         let mut exchanges: Vec<Exchange<'_>> = Vec::new();

@@ -102,6 +102,13 @@ impl Source for Claude {
         }
     }
 
+    fn spill_file(&self, transcript: &Path, name: &str) -> Option<PathBuf> {
+        let subagents = transcript.ancestors().find(|folder| folder.ends_with("subagents"));
+        let session =
+            subagents.and_then(Path::parent).map_or_else(|| transcript.with_extension(""), Path::to_owned);
+        Some(session.join(SPILL_FOLDER).join(name))
+    }
+
     fn resume(&self, facts: &Facts, _file: &Path, root: Option<&Path>) -> Option<Resume> {
         Some(resume_command(facts, &["claude", "--resume", &facts.id], ROOT_VARIABLE, root))
     }

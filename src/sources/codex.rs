@@ -182,17 +182,12 @@ impl Parser for Rollout {
             other => out.unknown(other),
         }
     }
-
-    fn pause(&mut self, out: &mut Sink) {
-        if out.facts.started.is_none() {
-            out.active(self.created);
-        }
-    }
 }
 
 impl Rollout {
     fn header(&mut self, meta: &Json<'_>, out: &mut Sink) {
         (self.has_header, self.created) = (true, out.now.time.or(meta["timestamp"].time()));
+        out.facts.started = self.created;
         if let Some(id) = meta["id"].name() {
             out.facts.id = id.to_owned();
         }

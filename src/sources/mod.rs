@@ -10,6 +10,7 @@ mod json;
 mod pi;
 mod reader;
 mod sink;
+pub(crate) mod summary;
 mod walk;
 
 use std::io;
@@ -20,16 +21,25 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use json::{Json, unescape};
-pub(crate) use reader::{Damage, Reader, Record};
+pub(crate) use reader::{Reader, Record};
 pub(crate) use sink::Sink;
-pub(crate) use walk::{Found, Listing, Shape, Stamp, Walk};
+pub(crate) use walk::{Found, Listing, Shape, Walk};
 
 use crate::env::Home;
-use crate::model::{Facts, Resume};
+use crate::model::{Facts, Resume, Stream};
 
 /// Every built-in source, in the order in which they are asked to recognise a file.
 pub(crate) fn registry() -> Vec<Arc<dyn Source>> {
-    vec![Arc::new(codex::Codex), Arc::new(pi::Pi), Arc::new(claude::Claude)]
+    vec![Arc::new(codex::Codex), Arc::new(pi::Pi), Arc::new(claude::Claude), Arc::new(summary::Summaries)]
+}
+
+/// The agents that `sources` serve, each once.
+pub(crate) fn agents(sources: &[Arc<dyn Source>]) -> Vec<&str> {
+    let mut agents: Vec<&str> =
+        sources.iter().map(|source| source.agent()).filter(|agent| !agent.is_empty()).collect();
+    agents.sort_unstable();
+    agents.dedup();
+    agents
 }
 
 /// One way in which an agent stores its history.
@@ -37,7 +47,8 @@ pub(crate) trait Source: Send + Sync {
     /// The name under which the archive keeps this source's files. It must never change.
     fn name(&self) -> &str;
 
-    /// The agent, as `--source` takes it. Several sources may serve one agent.
+    /// The agent, as `--source` takes it. Several sources may serve one agent. It is empty for
+    /// a source whose transcripts each name theirs in [`Facts::agent`].
     fn agent(&self) -> &str {
         self.name()
     }
@@ -66,6 +77,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// A parser for one transcript, at its start.
     fn parser(&self, origin: &Origin<'_>) -> Box<dyn Parser>;
+
+    /// Where the whole of a transcript's spilled result `name` is.
+    fn spill_file(&self, _transcript: &Path, _name: &str) -> Option<PathBuf> {
+        None
+    }
 
     /// The [`Facts::folder_key`] that the agent would record for work in `folder`.
     fn folder_key(&self, _folder: &str) -> Option<String> {
@@ -108,7 +124,12 @@ pub(crate) struct Origin<'a> {
     pub context: Option<&'a str>,
 }
 
-impl Origin<'_> {
+impl<'a> Origin<'a> {
+    pub fn of(stream: &'a Stream) -> Self {
+        let chat = stream.chat.as_deref().filter(|chat| !chat.is_empty());
+        Self { path: &stream.path, chat, context: stream.context.as_deref() }
+    }
+
     /// The file's name up to its first dot.
     pub fn stem(&self) -> String {
         self.path.file_prefix().unwrap_or_default().to_string_lossy().into_owned()

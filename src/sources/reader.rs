@@ -1,13 +1,14 @@
 //! Cuts a transcript's bytes into records and drives its parser, from wherever it was left.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::json::{self, Json};
 use super::{Origin, Parser, Sink, Source};
 use crate::error::{Error, Result};
-use crate::model::{Facts, Message, Usage};
+use crate::model::{Damage, Facts, Message, Transcript, Usage};
 use crate::text::Encoding;
 
 /// A longer record is skipped, since parsing takes about four times its size in memory.
@@ -18,18 +19,19 @@ const RESTARTS: usize = 8;
 /// What one record gave.
 #[derive(Debug)]
 pub(crate) struct Record {
-    /// Where it starts in the transcript.
-    pub offset: u64,
+    /// Where it lies in the transcript.
+    pub span: Range<u64>,
     pub messages: Vec<Message>,
     pub usage: Vec<Usage>,
     pub damage: Vec<Damage>,
 }
 
-/// A record that could not be read.
-#[derive(Debug, Clone)]
-pub(crate) struct Damage {
-    pub line: u64,
-    pub cause: String,
+impl Record {
+    pub fn add_to(self, transcript: &mut Transcript) {
+        transcript.messages.extend(self.messages);
+        transcript.usage.extend(self.usage);
+        transcript.damage.extend(self.damage);
+    }
 }
 
 /// How far a reader has come.
@@ -91,6 +93,10 @@ impl Reader {
         &self.sink.facts
     }
 
+    pub fn facts_mut(&mut self) -> &mut Facts {
+        &mut self.sink.facts
+    }
+
     /// Parses the records that `bytes` completes.
     pub fn push(&mut self, mut bytes: &[u8], each: &mut dyn FnMut(Record)) {
         if self.parser.needs_whole() {
@@ -126,6 +132,15 @@ impl Reader {
             self.line(&rest, each);
         }
         self.pause();
+    }
+
+    /// Ends a transcript to which every record so far has been added.
+    pub fn complete(mut self, transcript: &mut Transcript) {
+        self.finish(&mut |record| record.add_to(transcript));
+        transcript.facts = self.sink.facts;
+        for message in &mut transcript.messages {
+            message.abandoned = transcript.facts.is_abandoned(message.n);
+        }
     }
 
     /// Brings the facts up to date with the records that have been parsed.
@@ -167,8 +182,9 @@ impl Reader {
         if self.dropped > 0 {
             self.sink.damaged(self.position.lines + 1, format!("longer than {} MiB", LONGEST_RECORD >> 20));
         }
-        each(self.sink.take_record(self.position.offset));
+        let start = self.position.offset;
         self.position.offset += length as u64 + std::mem::take(&mut self.dropped);
+        each(self.sink.take_record(start..self.position.offset));
     }
 }
 

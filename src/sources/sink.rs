@@ -2,13 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Damage, Record};
+use super::Record;
 use crate::calls::git;
-use crate::model::{Call, Facts, Folder, Kind, Message, Naming, Outcome, Spill, Time, Tokens, Usage, hash};
+use crate::model::{
+    Call, Damage, Facts, Folder, Kind, Message, Naming, Outcome, Spill, Time, Tokens, Usage, hash,
+};
 use crate::text::{Outlet, one_line, strip_escapes};
 
 /// Calls that are never answered must not pile up in the checkpoint.
@@ -87,8 +90,14 @@ impl Sink {
     pub fn branch(&mut self, name: Option<&str>) {
         let Some(name) = name.filter(|name| !matches!(*name, "" | "HEAD")) else { return };
         self.state.branch_is_recorded = true;
-        if self.facts.branch.as_deref() != Some(name) {
-            self.facts.branch = Some(name.to_owned());
+        self.switch_to(name);
+    }
+
+    fn switch_to(&mut self, branch: &str) {
+        let branches = &mut self.facts.branches;
+        if branches.last().is_none_or(|latest| latest != branch) {
+            branches.retain(|earlier| earlier != branch);
+            branches.push(branch.to_owned());
         }
     }
 
@@ -227,7 +236,7 @@ impl Sink {
             && !self.state.branch_is_recorded
             && let Some(branch) = git::branch(&message.text)
         {
-            facts.branch = Some(branch.to_owned());
+            self.switch_to(branch);
         }
     }
 
@@ -240,10 +249,10 @@ impl Sink {
     }
 
     /// What has been reported since the last call.
-    pub(super) fn take_record(&mut self, offset: u64) -> Record {
+    pub(super) fn take_record(&mut self, span: Range<u64>) -> Record {
         use std::mem::take;
         Record {
-            offset,
+            span,
             messages: take(&mut self.messages),
             usage: take(&mut self.usage),
             damage: take(&mut self.damage),

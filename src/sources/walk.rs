@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::model::{Time, hash};
+use crate::model::Stamp;
 
 /// How a file holds its history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,47 +18,6 @@ pub(crate) enum Shape {
     Zstd,
     /// It holds chats that [`Source::export`](super::Source::export) takes out of it.
     Store,
-}
-
-/// What `stat` tells about a file. If it is as it was, so is the file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp {
-    pub size: u64,
-    /// The mtime, in nanoseconds.
-    pub modified: i64,
-    pub inode: u64,
-    /// The ctime, which no program can set back, mixed with whatever else the content depends on.
-    pub version: u64,
-}
-
-impl Stamp {
-    #[cfg(unix)]
-    pub fn of(file: &Metadata) -> Self {
-        use std::os::unix::fs::MetadataExt;
-        let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
-        let (modified, changed) =
-            (nanos(file.mtime(), file.mtime_nsec()), nanos(file.ctime(), file.ctime_nsec()));
-        Self { size: file.len(), modified, inode: file.ino(), version: changed as u64 }
-    }
-
-    #[cfg(not(unix))]
-    pub fn of(file: &Metadata) -> Self {
-        let nanos = |time: io::Result<std::time::SystemTime>| {
-            Some(time.ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos())
-        };
-        let (modified, created) = (nanos(file.modified()).unwrap_or(0), nanos(file.created()).unwrap_or(0));
-        Self { size: file.len(), modified: modified as i64, inode: created as u64, version: 0 }
-    }
-
-    pub fn time(self) -> Time {
-        Time(self.modified / 1_000_000)
-    }
-
-    /// This stamp, made to change whenever `other` does.
-    pub fn with(self, other: Self) -> Self {
-        let fields = [other.size, other.modified as u64, other.inode, other.version];
-        Self { version: hash(self.version, bytemuck::bytes_of(&fields)), ..self }
-    }
 }
 
 /// A file that holds history.

@@ -53,3 +53,39 @@ pub(super) fn fold(word: &str, out: &mut String) {
         });
     }
 }
+
+/// Folded letters that some word must contain, in any text that contains a given literal.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Fragment {
+    pub text: String,
+    /// Whether the word must start with them.
+    pub starts: bool,
+    /// Whether the word must end with them.
+    pub ends: bool,
+}
+
+/// The fragments of a literal. It may start or end inside a word, and then only part is known.
+pub(crate) fn fragments(literal: &str) -> Vec<Fragment> {
+    let is_boundary = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric();
+    let (mut fragments, mut at) = (Vec::new(), 0);
+    while let Some(first) = literal[at..].chars().next() {
+        let rest = literal[at..].trim_start_matches(|c| is_letter(c) && !completes(c));
+        let (mut fragment, mut end) = (Fragment::default(), literal.len() - rest.len());
+        if end > at {
+            fold(&literal[at..end], &mut fragment.text);
+            (fragment.starts, fragment.ends) =
+                (literal[..at].ends_with(is_boundary), rest.starts_with(is_boundary));
+        } else {
+            end += first.len_utf8();
+            // What follows the literal could still change its last character, unless that is an ideograph.
+            let is_final =
+                literal[end..].starts_with(|c| !completes(c)) || matches!(first, '\u{3400}'..='\u{9fff}');
+            if stands_alone(first) && !completes(first) && is_final {
+                compose(&literal[at..end], &mut fragment.text);
+            }
+        }
+        fragments.extend(Some(fragment).filter(|fragment| !fragment.text.is_empty()));
+        at = end;
+    }
+    fragments
+}

@@ -10,8 +10,11 @@ use std::borrow::Cow;
 
 pub(crate) use decode::{Encoding, decode};
 pub(crate) use escapes::strip_escapes;
+pub(crate) use fold::{Fragment, fragments};
 pub(crate) use redact::MASK_PREFIX;
 pub(crate) use tokenize::{Glue, Token, tokenize};
+
+use crate::model::Message;
 
 /// The one way out for transcript text: it strips terminal escapes and masks secrets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +35,14 @@ impl Outlet {
     pub fn clean_in_place(self, text: &mut String) {
         if let Cow::Owned(cleaned) = self.clean(text) {
             *text = cleaned;
+        }
+    }
+
+    pub fn clean_message(self, message: &mut Message) {
+        [&mut message.text].into_iter().chain(&mut message.tool).for_each(|text| self.clean_in_place(text));
+        if let Some(call) = &mut message.call {
+            [&mut call.tool].into_iter().chain(&mut call.folder).for_each(|text| self.clean_in_place(text));
+            self.clean_json(&mut call.input);
         }
     }
 

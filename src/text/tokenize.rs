@@ -175,6 +175,7 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
         for at in 1..bytes.len() {
             let plural = bytes[at + 1..] == *b"s";
             let opens_part = class(bytes[at]) == UPPER
+                && class(bytes[at - 1]) != WIDE
                 && (class(bytes[at - 1]) == LOWER
                     || !plural && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
             if opens_part {

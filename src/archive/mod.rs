@@ -1,0 +1,191 @@
+//! The archive: every transcript's raw bytes, in one SQLite file. It is the truth, and all else is
+//! derived from it.
+//!
+//! Anyone may read at any time. Writers hold the data folder's lock; a caller that cannot write
+//! uses [`Archive::keep_changes_in_memory`] and goes on as if it could.
+
+mod chunks;
+mod memos;
+mod salvage;
+mod streams;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+pub(crate) use chunks::{Chunk, Chunker, Mark};
+pub(crate) use salvage::salvage;
+pub(crate) use streams::Head;
+
+use crate::error::{Doing, Error, ErrorKind, Result};
+use crate::files;
+
+/// The version of `schema.sql`. A change to it needs a migration, and a test that opens the old.
+const FORMAT: i64 = 1;
+/// "rcll", so that `file` and other tools can tell what this database is.
+const APPLICATION_ID: i64 = 0x7263_6c6c;
+/// Each process that opens the archive first reads the whole log, so the log is kept short.
+const LONGEST_LOG: u64 = 256 << 10;
+
+/// An open archive.
+pub(crate) struct Archive {
+    path: PathBuf,
+    inner: Mutex<Inner>,
+}
+
+struct Inner {
+    db: Connection,
+    /// Changes that go no further than this process.
+    unsaved: Option<streams::Unsaved>,
+    /// The bytes written since the last commit.
+    uncommitted: usize,
+}
+
+impl Archive {
+    /// Opens the archive at `path`, unless there is none yet.
+    pub fn open(path: &Path) -> Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        let open = |db| Self::wrap(path, db).and_then(|archive| Ok((archive.format()?, archive)));
+        let (format, archive) = open(Connection::open_with_flags(path, read_write())).or_else(|error| {
+            // In a read-only folder SQLite cannot make a log. Without one, nothing can be changing.
+            let is_at_rest = error.kind() == ErrorKind::Io && !log_of(path).exists();
+            if is_at_rest { open(open_immutable(path)) } else { Err(error) }
+        })?;
+        match format {
+            0 => Ok(None),
+            FORMAT => Ok(Some(archive)),
+            _ => Err(Error::new(
+                ErrorKind::NewerArchive,
+                format!(
+                    "{} has format {format}, from a newer recall than this one: upgrade recall",
+                    path.display()
+                ),
+            )),
+        }
+    }
+
+    /// Creates an empty archive. The caller holds the lock.
+    pub fn create(path: &Path) -> Result<Self> {
+        // SQLite gives its log the permissions of this file.
+        files::private_file().truncate(false).open(path).doing("create", path)?;
+        let archive = Self::wrap(path, Connection::open_with_flags(path, read_write()))?;
+        archive.sql(|db| db.execute_batch("PRAGMA journal_mode = WAL"))?;
+        archive.with_schema()
+    }
+
+    /// An empty archive that lasts as long as this process.
+    pub fn in_memory() -> Result<Self> {
+        Self::wrap(Path::new(":memory:"), Connection::open_in_memory())?.with_schema()
+    }
+
+    fn with_schema(self) -> Result<Self> {
+        let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+        self.sql(|db| db.execute_batch(&format!("BEGIN; {} {marks} COMMIT;", include_str!("schema.sql"))))?;
+        Ok(self)
+    }
+
+    fn wrap(path: &Path, db: rusqlite::Result<Connection>) -> Result<Self> {
+        let db = db.map_err(|error| describe(path, &error))?;
+        let archive =
+            Self { path: path.to_owned(), inner: Mutex::new(Inner { db, unsaved: None, uncommitted: 0 }) };
+        archive.sql(|db| {
+            db.busy_timeout(Duration::from_secs(60))?;
+            // The log's files stay in place, since a reader in a read-only folder needs them.
+            db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
+        })?;
+        Ok(archive)
+    }
+
+    fn format(&self) -> Result<i64> {
+        self.sql(|db| db.pragma_query_value(None, "user_version", |row| row.get(0)))
+    }
+
+    /// Runs `change` in a transaction. A long one commits on the way, between whole writes.
+    pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.lock().unsaved.is_some() {
+            return change();
+        }
+        // `NORMAL` may lose the last commits to a power cut, but never damages the file. Those bytes
+        // are still in their transcripts, and the next run finds them there.
+        let setup =
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4096";
+        self.sql(|db| db.execute_batch(&format!("{setup}; BEGIN IMMEDIATE")))?;
+        let result = change().and_then(|value| self.sql(|db| db.execute_batch("COMMIT")).map(|()| value));
+        if result.is_err() {
+            // SQLite has already rolled back after some errors, such as a full disk.
+            let _ = self.sql(|db| db.execute_batch("ROLLBACK"));
+        } else if log_of(&self.path).metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
+            self.empty_log(Duration::ZERO)?;
+        }
+        result
+    }
+
+    /// Moves the log into the main file. Returns false if readers stood in the way for too long.
+    pub fn empty_log(&self, patience: Duration) -> Result<bool> {
+        self.sql(|db| {
+            db.busy_timeout(patience)?;
+            let blocked = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+            db.busy_timeout(Duration::from_secs(60))?;
+            Ok(!blocked?)
+        })
+    }
+
+    /// Checks SQLite's own structures.
+    pub fn check_structure(&self) -> Result<()> {
+        let verdict: String =
+            self.sql(|db| db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0)))?;
+        if verdict == "ok" { Ok(()) } else { Err(damaged(&self.path, &verdict)) }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn sql<T>(&self, run: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.with_inner(|inner| run(&inner.db))
+    }
+
+    fn with_inner<T>(&self, run: impl FnOnce(&mut Inner) -> rusqlite::Result<T>) -> Result<T> {
+        run(&mut self.lock()).map_err(|error| describe(&self.path, &error))
+    }
+}
+
+/// Falls back to reading where the file cannot be written.
+fn read_write() -> OpenFlags {
+    OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX
+}
+
+fn open_immutable(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    Connection::open_with_flags(files::sqlite_uri(path, "immutable=1"), flags)
+}
+
+fn log_of(path: &Path) -> PathBuf {
+    files::with_suffix(path, "-wal")
+}
+
+fn damaged(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::new(ErrorKind::DamagedArchive, format!("the archive {} is damaged: {cause}", path.display()))
+}
+
+fn describe(path: &Path, error: &rusqlite::Error) -> Error {
+    let failure = |cause: &dyn std::fmt::Display| {
+        Error::new(ErrorKind::Io, format!("cannot use {}: {cause}", path.display()))
+    };
+    match error.sqlite_error_code() {
+        // Our statements are fixed, so a missing table or a value of the wrong type is damage too.
+        None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => {
+            damaged(path, error)
+        }
+        Some(ErrorCode::DiskFull) => {
+            failure(&"the disk is full; nothing is lost, free some space and try again")
+        }
+        Some(ErrorCode::SystemIoFailure) => failure(&format_args!("{error}; is the disk full?")),
+        Some(_) => failure(error),
+    }
+}

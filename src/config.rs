@@ -1,0 +1,85 @@
+//! The config file.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer};
+
+use crate::env::Env;
+use crate::error::{Error, ErrorKind, Result};
+use crate::prices::Price;
+
+/// The user's settings, with every path made absolute.
+///
+/// An unknown key is an error, because a misspelt `exclude` would store what it should keep out.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    /// Projects whose sessions are never stored.
+    pub exclude: List<PathBuf>,
+    /// More folders to read, by agent.
+    pub roots: BTreeMap<String, List<PathBuf>>,
+    /// The home folders of other machines, by name.
+    pub homes: BTreeMap<String, PathBuf>,
+    /// Flags to add when resuming, by agent.
+    pub resume: BTreeMap<String, List<String>>,
+    /// Prices that add to the built-in table or override it, by model.
+    pub prices: BTreeMap<String, Price>,
+}
+
+/// A list, which may be written as its only item.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct List<T>(pub Vec<T>);
+
+impl<'a, T: Deserialize<'a>> Deserialize<'a> for List<T> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a string or a list of strings")]
+        enum Written<T> {
+            One(T),
+            Many(Vec<T>),
+        }
+        Ok(match Written::deserialize(deserializer)? {
+            Written::One(item) => Self(vec![item]),
+            Written::Many(items) => Self(items),
+        })
+    }
+}
+
+impl Config {
+    /// Reads the config file, if there is one. `agents` are the names that it may use.
+    pub fn load(env: &Env, agents: &[&str]) -> Result<Self> {
+        let Some(file) = env.config_file() else { return Ok(Self::default()) };
+        let fault = |cause: String| {
+            Error::new(ErrorKind::Config, format!("{}: {}", file.display(), cause.trim_end()))
+        };
+        let bytes = match std::fs::read(&file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            read => read.map_err(|error| fault(error.to_string()))?,
+        };
+        let text =
+            crate::text::decode(&bytes).replace("\r\n", "\n").replace('\r', "\n").replace(['\0', '\x1a'], "");
+        let mut config: Self = toml::from_str(&text).map_err(|error| fault(error.to_string()))?;
+        if let Some(name) =
+            config.roots.keys().chain(config.resume.keys()).find(|name| !agents.contains(&name.as_str()))
+        {
+            return Err(fault(format!("`{name}` is no agent; the agents are {}", agents.join(", "))));
+        }
+        config.resolve_paths(env, file.parent().unwrap_or(&file));
+        Ok(config)
+    }
+
+    /// A relative path starts at the config file's folder, so that it means the same everywhere.
+    fn resolve_paths(&mut self, env: &Env, folder: &Path) {
+        let roots = self.roots.values_mut().flat_map(|roots| &mut roots.0);
+        for path in roots.chain(&mut self.exclude.0).chain(self.homes.values_mut()) {
+            *path = env.resolve(&if path.starts_with("~") { path.clone() } else { folder.join(&path) });
+        }
+    }
+
+    /// Whether work in `folder` must not be stored.
+    pub fn excludes(&self, folder: &str) -> bool {
+        self.exclude.0.iter().any(|project| crate::model::path::is_within(folder, &project.to_string_lossy()))
+    }
+}

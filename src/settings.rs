@@ -1,0 +1,73 @@
+//! Everything that decides what a run reads, and where it keeps it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::model::{Stream, hash, path_bytes};
+use crate::prices::Prices;
+use crate::sources::{self, Origin, Reader, Source};
+use crate::text::Outlet;
+
+/// How far a long piece of work has come.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Progress {
+    /// What is being done, such as `Indexing`.
+    pub work: &'static str,
+    pub done: u64,
+    pub total: u64,
+}
+
+/// The surroundings, the config file and the choices made for this run.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub env: Env,
+    pub config: Config,
+    pub prices: Prices,
+    pub sources: Vec<Arc<dyn Source>>,
+    pub data_dir: PathBuf,
+    /// The one home to read, in place of the user's own and the configured ones.
+    pub only_home: Option<PathBuf>,
+    pub outlet: Outlet,
+    pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Settings {
+    /// Reads the config file. `extra` sources are read beside the built-in ones.
+    pub fn new(env: Env, only_home: Option<&Path>, extra: Vec<Arc<dyn Source>>) -> Result<Self> {
+        let sources: Vec<_> = extra.into_iter().chain(sources::registry()).collect();
+        let config = Config::load(&env, &sources::agents(&sources))?;
+        let only_home = only_home.map(|home| env.resolve(home));
+        let mut data_dir = env.data_dir()?;
+        if let Some(home) = &only_home {
+            // Its own archive keeps its sessions out of every other run.
+            data_dir = data_dir.join("homes").join(format!("{:016x}", hash(0, path_bytes::encode(home))));
+            if !home.is_dir() && !data_dir.is_dir() {
+                return Err(Error::not_found(format!("{} is not a folder", home.display())));
+            }
+        }
+        let (prices, outlet) = (Prices::new(config.prices.clone()), Outlet { redact: true });
+        Ok(Self { env, config, prices, sources, data_dir, only_home, outlet, progress: Arc::new(|_| {}) })
+    }
+
+    pub fn archive_file(&self) -> PathBuf {
+        self.data_dir.join("archive.db")
+    }
+
+    /// The source that reads a stream. A program that embeds recall may have archived others.
+    pub fn source(&self, stream: &Stream) -> Option<&dyn Source> {
+        self.sources.iter().find(|source| source.name() == stream.source).map(|source| &**source)
+    }
+
+    /// A reader at the start of a stream.
+    pub fn reader(&self, stream: &Stream) -> Option<Reader> {
+        Some(Reader::new(self.source(stream)?, &Origin::of(stream)))
+    }
+
+    /// The agent that a stream belongs to, unless its facts name another.
+    pub fn agent<'a>(&'a self, stream: &'a Stream) -> &'a str {
+        self.source(stream).map_or(&stream.source, Source::agent)
+    }
+}
