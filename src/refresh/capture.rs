@@ -1,0 +1,317 @@
+//! Copies what has changed on disk into the archive.
+
+use std::io;
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::changes::{self, Change, Changes};
+use super::gate::{Gate, Verdict};
+use super::{Content, Lock, Run, Scan, Snapshot, locked, rewrite};
+use crate::archive::{Archive, Chunk, Chunker};
+use crate::error::{Doing, Error, Result, Warning};
+use crate::model::{Stamp, State, Stream};
+use crate::settings::Settings;
+use crate::sources::{Chats, Shape};
+
+/// A file that has grown is taken to be appended to if its first and last chunks are as they were.
+/// Up to this size, where it costs next to nothing, every chunk is compared.
+const COMPARED_IN_FULL: u64 = 1 << 20;
+/// How many chunks are written at a time.
+const CHUNKS_AT_ONCE: usize = 32;
+
+/// Archives the changes, and brings the catalog's streams up to date.
+pub(super) fn capture(run: &Run<'_>, snapshot: &mut Snapshot, scan: &Scan, changes: Changes) -> Result<()> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let (archive, meter) = (&snapshot.archive, run.meter("Reading", changes.bytes()));
+    let gate = Gate::new(run.settings, archive, &snapshot.index.catalog)?;
+    let salt = changes::exclusion_salt(run.settings);
+    let capture = Capture { run, snapshot, scan, gate, salt, thorough: changes.thorough };
+    archive.write(|| {
+        changes.gone.iter().try_for_each(|stream| capture.mark_gone(stream))?;
+        let (stores, files): (Vec<_>, Vec<_>) =
+            changes.files.iter().partition(|change| change.found.shape == Shape::Store);
+        // What belongs to a session waits until it is known whether the session is refused.
+        let attempt = |change: &&Change, is_last| {
+            capture.file(change, is_last).inspect(|done| meter(u64::from(*done) * change.bytes()))
+        };
+        let done: Vec<bool> = files.par_iter().map(|change| attempt(change, false)).collect::<Result<_>>()?;
+        files
+            .par_iter()
+            .zip(done)
+            .filter(|(_, done)| !done)
+            .try_for_each(|(change, _)| attempt(change, true).map(drop))?;
+        stores.par_iter().try_for_each(|change| capture.store(change).map(|()| meter(change.bytes())))
+    })?;
+    snapshot.sync()
+}
+
+/// Archives bytes that recall itself made, in place of any that it had under that name.
+pub(crate) fn store_note(settings: &Settings, source: &str, name: &str, bytes: &[u8]) -> Result<()> {
+    let (_lock, path) = (Lock::take(settings, true)?, Path::new(name));
+    let Snapshot { archive, index, .. } = Snapshot::load_for_writing(settings)?;
+    let chunks = Chunker::new(bytes, 0).collect::<io::Result<_>>().doing("compress", path)?;
+    let streams = index.catalog.entries.iter().map(|entry| &entry.stream);
+    archive.write(|| {
+        streams
+            .filter(|old| old.source == source && old.path == path)
+            .try_for_each(|old| archive.delete(old))?;
+        archive.save(
+            &mut Stream {
+                source: source.to_owned(),
+                path: path.to_owned(),
+                generation: 1,
+                ..Stream::default()
+            },
+            chunks,
+        )
+    })
+}
+
+/// Why a transcript was not captured. One that cannot be read costs only itself.
+enum Failure {
+    Unreadable(io::Error),
+    Fatal(Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+struct Capture<'a> {
+    run: &'a Run<'a>,
+    snapshot: &'a Snapshot,
+    scan: &'a Scan,
+    gate: Gate<'a>,
+    salt: u64,
+    thorough: bool,
+}
+
+impl Capture<'_> {
+    fn archive(&self) -> &Archive {
+        &self.snapshot.archive
+    }
+
+    fn mark_gone(&self, stream: &Stream) -> Result<()> {
+        if stream.length == 0 {
+            return self.archive().delete(stream);
+        }
+        self.archive().save(&mut Stream { state: State::Gone, ..stream.clone() }, Vec::new())
+    }
+
+    /// The stream that a file would be if it were new.
+    fn stream_for(&self, change: &Change) -> Stream {
+        let site = &self.scan.sites[change.site];
+        let source = &self.run.settings.sources[site.source];
+        Stream {
+            source: source.name().to_owned(),
+            machine: site.machine.clone(),
+            root: site.root.clone(),
+            path: change.found.path.clone(),
+            generation: 1,
+            stamp: change.found.stamp,
+            context: source.context(&change.found.path).or_else(|| change.known.as_ref()?.context.clone()),
+            ..Stream::default()
+        }
+    }
+
+    /// Captures a file that is one transcript. Returns false if it must wait for the last round.
+    fn file(&self, change: &Change, is_last: bool) -> Result<bool> {
+        let (mut stream, known) = (self.stream_for(change), change.known.as_ref());
+        let attempt = Content::open(&stream.path).map_err(Failure::from);
+        let error = match attempt.and_then(|content| self.transcript(&mut stream, known, &content, is_last)) {
+            Ok(done) => return Ok(done),
+            Err(Failure::Fatal(error)) => return Err(error),
+            Err(Failure::Unreadable(error)) if error.kind() == io::ErrorKind::NotFound => return Ok(true),
+            Err(Failure::Unreadable(error)) => error,
+        };
+        // The system's refusal may pass, so it is tried again. Bad data stays until the file changes.
+        let stamp = if error.raw_os_error().is_some() { Stamp::default() } else { change.found.stamp };
+        let mut stream = if stream.id == 0 {
+            known.filter(|known| known.path == stream.path).cloned().unwrap_or(stream)
+        } else {
+            stream
+        };
+        let note = Some(error.to_string());
+        if known.is_none_or(|known| known.note != note) {
+            self.warn(&stream, &error);
+        }
+        (stream.state, stream.stamp, stream.note) = (State::Live, stamp, note);
+        if known != Some(&stream) {
+            self.archive().save(&mut stream, Vec::new())?;
+        }
+        Ok(true)
+    }
+
+    fn warn(&self, stream: &Stream, error: &io::Error) {
+        self.run.warn(Warning::about("unreadable", self.run.settings.agent(stream), stream.name(), error));
+    }
+
+    /// Captures `content` as the continuation of `known` if it is one, else as a new `stream`.
+    fn transcript(
+        &self,
+        stream: &mut Stream,
+        known: Option<&Stream>,
+        content: &Content<'_>,
+        is_last: bool,
+    ) -> Result<bool, Failure> {
+        let resume_at = known.map(|known| self.continuation(known, stream, content)).transpose()?.flatten();
+        let previous = known.filter(|known| resume_at.is_some() || known.path == stream.path);
+        match self.gate.judge(stream, previous, content, resume_at.unwrap_or(0), is_last)? {
+            Verdict::Admit => {}
+            Verdict::Wait => return Ok(false),
+            Verdict::Refuse { session } => {
+                let (stamp, mut refused) =
+                    (stream.stamp.salted(self.salt), previous.unwrap_or(stream).clone());
+                (refused.path, refused.state, refused.stamp, refused.note) =
+                    (stream.path.clone(), State::Refused, stamp, Some(session));
+                return Ok(self.archive().save(&mut refused, Vec::new()).map(|()| true)?);
+            }
+        }
+        let mut replaced = None;
+        match (known, resume_at) {
+            (Some(known), Some(_)) => {
+                (stream.id, stream.generation, stream.length) = (known.id, known.generation, known.length)
+            }
+            (Some(known), None) if known.path == stream.path => {
+                stream.generation = known.generation + 1;
+                self.archive()
+                    .save(replaced.insert(Stream { state: State::Replaced, ..known.clone() }), Vec::new())?;
+            }
+            // It only had the name of a file that is gone.
+            (Some(known), None) => self.mark_gone(known)?,
+            (None, _) => {}
+        }
+        self.append(stream, content, resume_at.unwrap_or(0))?;
+        if let Some(old) = replaced
+            && rewrite::loses_nothing(self.run.settings, self.archive(), &old, stream)?
+        {
+            self.archive().delete(&old)?;
+        }
+        Ok(true)
+    }
+
+    /// Where to read on from, if `content` starts with all that the archive has of `known`.
+    fn continuation(
+        &self,
+        known: &Stream,
+        now: &Stream,
+        content: &Content<'_>,
+    ) -> Result<Option<u64>, Failure> {
+        let has_grown = now.path == known.path
+            && now.stamp.inode == known.stamp.inode
+            && now.stamp.size > known.stamp.size;
+        let marks =
+            self.archive().marks(known, self.thorough || !has_grown || known.length <= COMPARED_IN_FULL)?;
+        Ok(content.matches(&marks)?.then(|| marks.last().map_or(0, |last| last.resume_at())))
+    }
+
+    fn append(&self, stream: &mut Stream, content: &Content<'_>, start: u64) -> Result<(), Failure> {
+        // Until the last chunk is in, the stream has no stamp, and so is not taken for complete.
+        let (stamp, had) = (std::mem::take(&mut stream.stamp), stream.length);
+        let (mut chunks, mut outcome): (Vec<Chunk>, _) = (Vec::new(), Ok(()));
+        for chunk in Chunker::new(content.from(start)?, start) {
+            match chunk {
+                // A file that shrinks while it is read must not shorten what the archive has.
+                Ok(chunk) => chunks.extend(Some(chunk).filter(|chunk| chunk.mark.end() > had)),
+                Err(error) => {
+                    outcome = Err(error.into());
+                    break;
+                }
+            }
+            if chunks.len() == CHUNKS_AT_ONCE {
+                self.archive().save(stream, std::mem::take(&mut chunks))?;
+            }
+        }
+        stream.stamp = stamp;
+        self.archive().save(stream, chunks)?;
+        if stream.length > had {
+            locked(&self.run.fresh).insert(stream.id, had);
+        }
+        outcome
+    }
+
+    /// Captures the chats that have changed in a store.
+    fn store(&self, change: &Change) -> Result<()> {
+        let template = self.stream_for(change);
+        let streams = self.snapshot.index.catalog.entries.iter().map(|entry| &entry.stream);
+        let members = streams.filter(|stream| {
+            stream.path.as_os_str() == template.path.as_os_str() && stream.state != State::Replaced
+        });
+        let known = members.filter_map(|stream| Some((stream.chat.as_deref()?, (stream, false)))).collect();
+        let mut export = Export { capture: self, template: &template, known, fatal: None };
+        let outcome = self.run.settings.sources[self.scan.sites[change.site].source]
+            .export(&template.path, &mut export);
+        export.fatal.map_or(Ok(()), Err)?;
+
+        let id = change.known.as_ref().map_or(0, |known| known.id);
+        let mut store =
+            Stream { id, state: State::Store, stamp: template.stamp.salted(self.salt), ..template.clone() };
+        match outcome {
+            Ok(()) => {
+                let mut deleted =
+                    export.known.values().filter(|(stream, exists)| !exists && stream.state == State::Live);
+                deleted.try_for_each(|(stream, _)| self.mark_gone(stream))?;
+            }
+            Err(error) => {
+                self.warn(&store, &error);
+                (store.stamp, store.note) = (Stamp::default(), Some(error.to_string()));
+            }
+        }
+        if change.known.as_ref() == Some(&store) {
+            Ok(())
+        } else {
+            self.archive().save(&mut store, Vec::new())
+        }
+    }
+}
+
+/// Takes the chats of one store.
+struct Export<'a> {
+    capture: &'a Capture<'a>,
+    template: &'a Stream,
+    /// What the archive has of each chat, and whether the store still has the chat.
+    known: FxHashMap<&'a str, (&'a Stream, bool)>,
+    fatal: Option<Error>,
+}
+
+impl Chats for Export<'_> {
+    fn wants(&mut self, id: &str, version: u64) -> bool {
+        let Some((stream, exists)) = self.known.get_mut(id) else { return true };
+        *exists = true;
+        let is_current = changes::is_current(stream, Stamp { version, ..stream.stamp }, self.capture.salt);
+        self.capture.thorough
+            || !is_current
+            || stream.context != self.template.context
+            || stream.machine != self.template.machine
+    }
+
+    fn put(&mut self, id: &str, version: u64, bytes: &[u8]) -> io::Result<()> {
+        let stamp = Stamp { version, modified: self.template.stamp.modified, ..Stamp::default() };
+        let mut stream = Stream { chat: Some(id.to_owned()), stamp, ..self.template.clone() };
+        let known = self.known.get(id).map(|(stream, _)| *stream);
+        match self.capture.transcript(&mut stream, known, &Content::Bytes(bytes), true) {
+            Ok(_) => Ok(()),
+            Err(Failure::Unreadable(error)) => Err(error),
+            Err(Failure::Fatal(error)) => Err(io::Error::other(self.fatal.insert(error).clone())),
+        }
+    }
+
+    fn other_files(&self) -> Vec<&Path> {
+        let archived = self.capture.snapshot.index.catalog.entries.iter().map(|entry| &*entry.stream.path);
+        let found =
+            self.capture.scan.sites.iter().flat_map(|site| &site.listing.files).map(|found| &*found.path);
+        archived.chain(found).filter(|path| *path != self.template.path).collect()
+    }
+}

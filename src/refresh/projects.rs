@@ -1,0 +1,108 @@
+//! Finds the repository or project that a working folder lies in.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
+use super::locked;
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::model::{Folder, Stream, path};
+use crate::settings::Settings;
+
+const REPOSITORY_MARKERS: [&str; 3] = [".git", ".jj", ".hg"];
+const PROJECT_MARKERS: [&str; 8] = [
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "Gemfile",
+    "composer.json",
+];
+/// Agents make worktrees in these folders of a repository, which tells it even when both are gone.
+const WORKTREE_FOLDERS: [&str; 3] = ["/.claude/worktrees/", "/.worktrees/", "\\.claude\\worktrees\\"];
+
+/// Resolves folders, each once.
+pub(super) struct Projects<'a> {
+    settings: &'a Settings,
+    archive: &'a Archive,
+    /// Each folder's root, and whether the archive has yet to learn of it.
+    known: Mutex<FxHashMap<String, (Option<String>, bool)>>,
+}
+
+impl<'a> Projects<'a> {
+    pub fn new(settings: &'a Settings, archive: &'a Archive) -> Self {
+        Self { settings, archive, known: Mutex::default() }
+    }
+
+    /// Gives each folder that has none its root.
+    pub fn resolve(&self, stream: &Stream, folders: &mut [Folder]) -> Result<()> {
+        for folder in folders.iter_mut().filter(|folder| folder.root.is_none()) {
+            let found = if stream.machine.is_none() { self.root(&folder.path)? } else { None };
+            let by_name = || {
+                WORKTREE_FOLDERS.iter().find_map(|inner| Some(folder.path.split_once(inner)?.0.to_owned()))
+            };
+            folder.root = Some(found.or_else(by_name).unwrap_or_else(|| folder.path.clone()));
+        }
+        Ok(())
+    }
+
+    fn root(&self, folder: &str) -> Result<Option<String>> {
+        let mut known = locked(&self.known);
+        if let Some((root, _)) = known.get(folder) {
+            return Ok(root.clone());
+        }
+        let remembered = self.archive.root_of(folder)?;
+        let root = match &remembered {
+            Some(root) if !Path::new(folder).exists() => Some(root.clone()),
+            _ => repository(self.settings, folder).or(remembered.clone()),
+        };
+        known
+            .insert(folder.to_owned(), (root.clone(), root != remembered && root.as_deref() != Some(folder)));
+        Ok(root)
+    }
+
+    /// Archives what was found, since a worktree that is deleted can no longer tell its repository.
+    pub fn remember(&self) -> Result<()> {
+        let known = locked(&self.known);
+        let mut new = known
+            .iter()
+            .filter_map(|(folder, (root, is_new))| Some((folder, root.as_ref().filter(|_| *is_new)?)))
+            .peekable();
+        if new.peek().is_none() {
+            return Ok(());
+        }
+        self.archive.write(|| new.try_for_each(|(folder, root)| self.archive.remember_root(folder, root)))
+    }
+}
+
+/// The repository above `folder`, or else the nearest project. The home folder is neither, even if
+/// its dotfiles are in git.
+pub(super) fn repository(settings: &Settings, folder: &str) -> Option<String> {
+    let home = settings.env.home_dir();
+    let is_too_high = |above: &Path| {
+        above.parent().is_none() || Some(above) == home.as_deref() || path::is_home(&above.to_string_lossy())
+    };
+    let marked = |markers: &[&str]| {
+        let above =
+            Path::new(folder).ancestors().take_while(|above| above.is_absolute() && !is_too_high(above));
+        above
+            .filter(|above| above.is_dir())
+            .find(|above| markers.iter().any(|marker| above.join(marker).exists()))
+    };
+    let root = marked(&REPOSITORY_MARKERS).or_else(|| marked(&PROJECT_MARKERS))?;
+    main_repository(root).unwrap_or_else(|| root.to_owned()).into_os_string().into_string().ok()
+}
+
+/// For a git worktree, the repository that its `.git` file points into.
+fn main_repository(worktree: &Path) -> Option<PathBuf> {
+    let pointer = fs::read_to_string(Some(worktree.join(".git")).filter(|file| file.is_file())?).ok()?;
+    let own = PathBuf::from(path::resolve(worktree.to_str(), pointer.strip_prefix("gitdir:")?.trim()));
+    let common = own.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
+    let is_inside = common.ends_with(".git") || common.ends_with(".bare");
+    Some(if is_inside { common.parent()? } else { common }.to_owned())
+}

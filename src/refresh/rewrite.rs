@@ -1,0 +1,51 @@
+//! Decides whether the old version of a rewritten transcript is still needed.
+
+use std::ops::ControlFlow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::model::{Facts, Message, Stream, hash};
+use crate::settings::Settings;
+
+/// Whether `new` has every message of `old`. One that has only grown in place, as a reply does
+/// while it is being written, counts as still there.
+pub(super) fn loses_nothing(
+    settings: &Settings,
+    archive: &Archive,
+    old: &Stream,
+    new: &Stream,
+) -> Result<bool> {
+    // The length and fingerprint of each old message, by position.
+    let mut wanted = FxHashMap::default();
+    let before = each_message(settings, archive, old, |message| {
+        drop(wanted.insert(message.n, (message.text.len(), message.fingerprint())))
+    })?;
+    let mut present = FxHashSet::default();
+    let after = each_message(settings, archive, new, |message| {
+        present.insert(message.fingerprint());
+        let start = wanted.get(&message.n).and_then(|(length, _)| message.text.as_bytes().get(..*length));
+        present.extend(start.map(|start| hash(message.kind as u64, start)));
+    })?;
+    // What no parser understands yet may be messages too.
+    let unread = |facts: &Facts| facts.damaged + facts.unknown.iter().map(|(_, count)| count).sum::<u32>();
+    Ok(wanted.values().all(|(_, fingerprint)| present.contains(fingerprint))
+        && unread(&before) <= unread(&after))
+}
+
+fn each_message(
+    settings: &Settings,
+    archive: &Archive,
+    stream: &Stream,
+    mut each: impl FnMut(&Message),
+) -> Result<Facts> {
+    let Some(mut reader) = settings.reader(stream) else { return Ok(Facts::default()) };
+    let mut record = |record: crate::sources::Record| record.messages.iter().for_each(&mut each);
+    archive.read(stream, 0..stream.length, |bytes| {
+        reader.push(bytes, &mut record);
+        ControlFlow::Continue(())
+    })?;
+    reader.finish(&mut record);
+    Ok(std::mem::take(reader.facts_mut()))
+}
