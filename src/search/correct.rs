@@ -1,0 +1,78 @@
+//! Puts typing mistakes right, from the words that the history has.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::postings;
+use crate::error::Result;
+use crate::index::{Index, Layer, WHOLE};
+use crate::query::{Phrase, Query};
+
+/// A shorter word is one mistake away from too many others.
+const SHORTEST: usize = 4;
+/// From this length a word may have two mistakes.
+const LONG: usize = 8;
+/// With more unknown words than this, the text is not mistyped but absent.
+const MOST_WORDS: usize = 3;
+
+/// The query with each word that occurs nowhere replaced by the nearest that does, if any is.
+pub(super) fn correct(index: &Index, query: &Query, text: &str) -> Result<Option<String>> {
+    let is_unknown = |phrase: &&Phrase| match &phrase.words[..] {
+        [word] if !phrase.is_quoted && !phrase.is_negated && word.pattern.is_plain_word() => {
+            index.layers.iter().all(|layer| postings::terms(layer, &word.pattern).next().is_none())
+        }
+        _ => false,
+    };
+    let wanted =
+        query.clauses.iter().flat_map(|clause| clause.expr.wanted()).map(|phrase| &query.phrases[phrase]);
+    let unknown: Vec<&Phrase> = wanted.filter(is_unknown).take(MOST_WORDS + 1).collect();
+    let mut corrected = text.to_owned();
+    for phrase in unknown.iter().rev().filter(|_| unknown.len() <= MOST_WORDS) {
+        if let Some(word) = nearest(index, &phrase.words[0].pattern.typed)? {
+            corrected.replace_range(phrase.span.clone(), &word);
+        }
+    }
+    Ok((corrected != text).then_some(corrected))
+}
+
+/// The word with the fewest differences from `typed` and, of those, the commonest.
+fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
+    let mistakes = match typed.chars().count() {
+        ..SHORTEST => return Ok(None),
+        SHORTEST..LONG => 1,
+        _ => 2,
+    };
+    let found: Vec<_> = index.layers.par_iter().map(|layer| neighbours(layer, typed, mistakes)).collect();
+    let mut uses = BTreeMap::new();
+    for (layer, neighbours) in index.layers.iter().zip(found) {
+        for (distance, term) in neighbours {
+            *uses.entry((distance, term.trim_end_matches(WHOLE))).or_insert(0) += layer.frequency(term)?;
+        }
+    }
+    Ok(uses
+        .into_iter()
+        .min_by_key(|&((distance, _), uses)| (distance, Reverse(uses)))
+        .map(|((_, word), _)| word.to_owned()))
+}
+
+fn neighbours<'a>(layer: &'a Layer, typed: &str, mistakes: usize) -> Vec<(usize, &'a str)> {
+    let letters = |word: &[u8]| word.iter().fold(0u32, |set, byte| set | 1 << (byte % 32));
+    let (own, slack) = (letters(typed.as_bytes()), if typed.is_ascii() { mistakes } else { 3 * mistakes });
+    // One mistake changes the length by one at most, and the set of letters by two.
+    let is_similar = |term: &&[u8]| {
+        term.len().abs_diff(typed.len()) <= slack + 1
+            && (letters(term) ^ own).count_ones() as usize <= 2 * slack + 1
+    };
+    let terms = layer
+        .vocabulary()
+        .split(|&byte| byte == b'\n')
+        .filter(is_similar)
+        .filter_map(|term| str::from_utf8(term).ok());
+    let words = terms.filter(|term| term.trim_end_matches(WHOLE).chars().all(char::is_alphabetic));
+    words
+        .map(|term| (strsim::osa_distance(term.trim_end_matches(WHOLE), typed), term))
+        .filter(|(distance, _)| *distance <= mistakes)
+        .collect()
+}

@@ -1,0 +1,150 @@
+//! Finds literal text: the index names the messages that could have it, and each of those is read.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::Selection;
+use super::matching::{self, Leaf, Matches};
+use super::postings::{Posting, retain_by_presence, union};
+use crate::error::Result;
+use crate::index::{Facet, Layer, WHOLE};
+use crate::query::Need;
+use crate::text::{Fragment, fragments};
+use crate::view::View;
+
+/// More of a literal's words than this narrow the search no further.
+const MOST_FRAGMENTS: usize = 8;
+/// A fragment that is in more words than this costs more to look up than it saves.
+const MOST_TERMS: usize = 2000;
+
+/// Text to be found as it is, or with any white space between its words.
+#[derive(Debug, Clone)]
+pub(crate) struct Literal {
+    /// The whole text, or its words.
+    pieces: Vec<String>,
+    is_folded: bool,
+}
+
+impl Literal {
+    pub(super) fn is_folded(&self) -> bool {
+        self.is_folded
+    }
+
+    /// Where it occurs in `text`.
+    pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> {
+        let finder = memmem::Finder::new(&self.pieces[0]);
+        let mut from = 0;
+        let starts = std::iter::from_fn(move || {
+            let start = from + finder.find(text.as_bytes().get(from..)?)?;
+            from = start + 1;
+            Some(start)
+        });
+        starts.filter_map(|start| {
+            let after = |rest: &'a str, piece: &String| {
+                rest.strip_prefix(char::is_whitespace)?.trim_start().strip_prefix(piece)
+            };
+            let rest = self.pieces[1..].iter().try_fold(&text[start + self.pieces[0].len()..], after)?;
+            Some(start..text.len() - rest.len())
+        })
+    }
+
+    fn posting(&self, doc: u32, text: &str) -> Option<Posting> {
+        Some(Posting { doc, count: self.find(text).take(16).count() as f32, quality: 1.0 })
+            .filter(|posting| posting.count > 0.0)
+    }
+}
+
+/// The messages that have `text` or, if none has and that is allowed, have it with other spacing.
+pub(super) fn find(
+    view: &View,
+    selection: &Selection,
+    text: &str,
+    strict: bool,
+) -> Result<(Matches, Literal)> {
+    let as_typed = Literal { pieces: vec![text.to_owned()], is_folded: false };
+    let matches = find_literal(view, selection, &as_typed)?;
+    let folded = Literal { pieces: text.split_whitespace().map(str::to_owned).collect(), is_folded: true };
+    if matches.sessions[0].is_empty()
+        && !strict
+        && !folded.pieces.is_empty()
+        && folded.pieces != as_typed.pieces
+    {
+        let matches = find_literal(view, selection, &folded)?;
+        if !matches.sessions[0].is_empty() {
+            return Ok((matches, folded));
+        }
+    }
+    Ok((matches, as_typed))
+}
+
+fn find_literal(view: &View, selection: &Selection, literal: &Literal) -> Result<Matches> {
+    let mut fragments: Vec<Fragment> = literal.pieces.iter().flat_map(|piece| fragments(piece)).collect();
+    fragments
+        .sort_by_key(|fragment| std::cmp::Reverse(fragment.text.len() + 2 * usize::from(fragment.starts)));
+    fragments.truncate(MOST_FRAGMENTS);
+    let titles = matching::titles(view, selection)
+        .filter_map(|(session, title)| literal.posting(session, title))
+        .collect();
+    let leaf = Leaf { phrase: 0, clause: 0, need: Need::Required };
+    Matches::collect(view, selection, vec![leaf], vec![titles], |at, layer| {
+        let (mut docs, mut messages) = (candidates(layer, &fragments)?, Vec::new());
+        docs.retain(|&doc| !layer.docs()[doc as usize].is_hidden());
+        selection.retain(
+            view,
+            at,
+            &mut docs,
+            |doc| *doc,
+            |stretch, &doc| messages.push((stretch.entry, stretch.n(doc), doc)),
+        );
+        let verify = |messages: &[(u32, u32, u32)]| {
+            let mut fetcher = view.fetcher(&view.catalog().entries[messages[0].0 as usize]);
+            let found =
+                messages.iter().map(|&(_, n, doc)| Ok(literal.posting(doc, &fetcher.message(n)?.text)));
+            found.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
+        };
+        Ok(vec![messages.par_chunk_by(|a, b| a.0 == b.0).map(verify).collect::<Result<Vec<_>>>()?.concat()])
+    })
+}
+
+/// The documents that have words with all the fragments, or data that was not indexed.
+fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
+    let docs_with = |terms: &[&str]| {
+        let mut docs = Vec::new();
+        terms
+            .iter()
+            .try_for_each(|term| layer.each_doc(term, |doc, _| docs.push(doc)))
+            .map(|()| union(docs, Vec::new()))
+    };
+    let mut docs: Option<Vec<u32>> = None;
+    for fragment in fragments {
+        let terms = terms_with(layer, fragment);
+        if terms.len() <= MOST_TERMS {
+            let mut having = docs_with(&terms)?;
+            docs.iter().for_each(|docs| retain_by_presence(&mut having, |doc| *doc, docs, true));
+            if docs.insert(having).is_empty() {
+                break;
+            }
+        }
+    }
+    let docs = docs.unwrap_or_else(|| (0..layer.docs().len() as u32).collect());
+    Ok(union(docs, docs_with(&[Facet::Opaque.prefix()])?))
+}
+
+fn terms_with<'a>(layer: &'a Layer, fragment: &'a Fragment) -> Vec<&'a str> {
+    let ends_well =
+        |term: &&str| !fragment.ends || term.trim_end_matches([WHOLE, '+', '#']).ends_with(&fragment.text);
+    if fragment.starts {
+        return layer.terms(&fragment.text).filter(ends_well).take(MOST_TERMS + 1).collect();
+    }
+    let vocabulary = layer.vocabulary();
+    let term_at = |at: usize| {
+        let start = memchr::memrchr(b'\n', &vocabulary[..at]).map_or(0, |end| end + 1);
+        str::from_utf8(&vocabulary[start..at + memchr::memchr(b'\n', &vocabulary[at..])?]).ok()
+    };
+    let words = memmem::find_iter(vocabulary, &fragment.text)
+        .filter_map(term_at)
+        .filter(|term| !Facet::is_term(term));
+    words.filter(ends_well).take(MOST_TERMS + 1).collect()
+}

@@ -1,0 +1,188 @@
+//! Finds one phrase in one layer.
+
+use crate::error::Result;
+use crate::index::{Layer, WHOLE};
+use crate::query::{Pattern, Phrase, Word};
+use crate::text::Glue;
+
+/// What words are worth that are joined otherwise than they were typed: "ask codex" for `ask-codex`.
+const OTHER_GLUE: f32 = 0.4;
+/// What they are worth when they only share a message.
+const SCATTERED: f32 = 0.15;
+
+/// A document that has a phrase.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Posting {
+    pub doc: u32,
+    pub count: f32,
+    /// How close its best occurrence is to what was typed, up to 1.
+    pub quality: f32,
+}
+
+/// One occurrence, from the position of its first word to that of its last.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Span {
+    pub doc: u32,
+    pub first: u32,
+    pub last: u32,
+    quality: f32,
+}
+
+/// The documents that have a phrase, in order.
+pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
+    if let [word] = &phrase.words[..]
+        && word.parts.is_empty()
+        && word.glue == Glue::Apart
+    {
+        return by_pattern(layer, &word.pattern);
+    }
+    let docs = with_all(layer, &phrase.words)?;
+    let spans = in_sequence(layer, &phrase.words, &docs, true)?;
+    let mut found: Vec<Posting> =
+        spans.iter().map(|span| Posting { doc: span.doc, count: 1.0, quality: span.quality }).collect();
+    if phrase.may_scatter {
+        found.extend(docs.iter().map(|&doc| Posting { doc, count: 0.5, quality: SCATTERED }));
+    }
+    Ok(merged(found))
+}
+
+/// Every occurrence of a phrase in `docs`, in order.
+pub(super) fn spans(layer: &Layer, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
+    in_sequence(layer, &phrase.words, docs, true)
+}
+
+/// The terms of a layer that a pattern matches, each with its quality.
+pub(super) fn terms<'a>(layer: &'a Layer, pattern: &'a Pattern) -> impl Iterator<Item = (&'a str, f32)> {
+    let is_scanned = |form: &&String| pattern.start.as_ref().is_some_and(|start| form.starts_with(start));
+    let listed = pattern.forms.iter().filter(move |form| !is_scanned(form));
+    let listed = listed
+        .flat_map(|form| layer.terms(form).take_while(move |term| term.trim_end_matches(WHOLE) == form));
+    let scanned = pattern.start.iter().flat_map(|start| layer.terms(start));
+    listed.chain(scanned).filter_map(|term| Some((term, pattern.quality(term.trim_end_matches(WHOLE))?)))
+}
+
+fn by_pattern(layer: &Layer, pattern: &Pattern) -> Result<Vec<Posting>> {
+    let mut found = Vec::new();
+    for (term, quality) in terms(layer, pattern) {
+        let share = if term.ends_with(WHOLE) { 0.5 } else { 1.0 };
+        layer
+            .each_doc(term, |doc, count| found.push(Posting { doc, count: count as f32 * share, quality }))?;
+    }
+    Ok(merged(found))
+}
+
+/// One posting for each document. The stable sort is quick on runs that are in order already.
+fn merged(mut postings: Vec<Posting>) -> Vec<Posting> {
+    postings.sort_by_key(|posting| posting.doc);
+    postings.dedup_by(|later, first| {
+        let is_same = later.doc == first.doc;
+        if is_same {
+            (first.count, first.quality) = (first.count + later.count, first.quality.max(later.quality));
+        }
+        is_same
+    });
+    postings
+}
+
+/// The documents that have every word, whole or in parts, in any order.
+fn with_all(layer: &Layer, words: &[Word]) -> Result<Vec<u32>> {
+    let mut common: Option<Vec<u32>> = None;
+    for word in words {
+        let mut docs: Vec<u32> =
+            by_pattern(layer, &word.pattern)?.iter().map(|posting| posting.doc).collect();
+        if !word.parts.is_empty() {
+            docs = union(docs, with_all(layer, &word.parts)?);
+        }
+        if let Some(common) = &common {
+            retain_by_presence(&mut docs, |doc| *doc, common, true);
+        }
+        if common.insert(docs).is_empty() {
+            break;
+        }
+    }
+    Ok(common.unwrap_or_default())
+}
+
+/// The places in `docs` where `words` follow one another.
+fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], opens_phrase: bool) -> Result<Vec<Span>> {
+    let Some((first, rest)) = words.split_first().filter(|_| !docs.is_empty()) else { return Ok(Vec::new()) };
+    let mut sequence = occurrences(layer, first, docs, opens_phrase)?;
+    for word in rest {
+        let mut docs: Vec<u32> = sequence.iter().map(|span| span.doc).collect();
+        docs.dedup();
+        let next = occurrences(layer, word, &docs, false)?;
+        sequence.sort_by_key(|span| (span.doc, span.last));
+        let (mut longer, mut candidates) = (Vec::new(), &next[..]);
+        for span in sequence {
+            let wanted = (span.doc, span.last + 1);
+            candidates =
+                &candidates[candidates.iter().take_while(|next| (next.doc, next.first) < wanted).count()..];
+            let following = candidates.iter().take_while(|next| (next.doc, next.first) == wanted);
+            longer.extend(following.map(|next| Span {
+                last: next.last,
+                quality: span.quality.min(next.quality),
+                ..span
+            }));
+        }
+        sequence = distinct(longer);
+    }
+    Ok(sequence)
+}
+
+/// The places in `docs` of one word, whole or as its parts.
+fn occurrences(layer: &Layer, word: &Word, docs: &[u32], opens_phrase: bool) -> Result<Vec<Span>> {
+    let mut spans = in_sequence(layer, &word.parts, docs, opens_phrase)?;
+    // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
+    let wanted = Some(word.glue).filter(|glue| !opens_phrase || *glue != Glue::Apart);
+    for (term, quality) in terms(layer, &word.pattern) {
+        let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
+        layer.each_place(term, docs, |doc, place| {
+            match spans.last_mut() {
+                Some(span) if is_open && span.doc == doc => span.last = place.position(),
+                _ => {
+                    let quality = if wanted.is_none_or(|glue| glue == place.glue()) {
+                        quality
+                    } else {
+                        quality * OTHER_GLUE
+                    };
+                    spans.push(Span { doc, first: place.position(), last: place.position(), quality });
+                }
+            }
+            is_open = is_whole && !is_open;
+        })?;
+    }
+    Ok(distinct(spans))
+}
+
+/// The spans in order, with the best of those that are the same.
+fn distinct(mut spans: Vec<Span>) -> Vec<Span> {
+    let key = |span: &Span| (span.doc, span.first, span.last);
+    spans.sort_by_key(key);
+    spans.dedup_by(|later, first| {
+        first.quality =
+            if key(later) == key(first) { first.quality.max(later.quality) } else { first.quality };
+        key(later) == key(first)
+    });
+    spans
+}
+
+pub(super) fn union(mut docs: Vec<u32>, more: Vec<u32>) -> Vec<u32> {
+    docs.extend(more);
+    docs.sort();
+    docs.dedup();
+    docs
+}
+
+/// Keeps the `items` whose documents are among `docs`, or those that are not. Both are in order.
+pub(super) fn retain_by_presence<T>(
+    items: &mut Vec<T>,
+    doc: impl Fn(&T) -> u32,
+    mut docs: &[u32],
+    present: bool,
+) {
+    items.retain(|item| {
+        let doc = doc(item);
+        docs = &docs[docs.iter().take_while(|other| **other < doc).count()..];
+        (docs.first() == Some(&doc)) == present
+    });
+}
