@@ -1,0 +1,8 @@
+//! The `read-session` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    recall::cli::read_session()
+}

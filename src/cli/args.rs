@@ -1,0 +1,229 @@
+//! The arguments of `recall`, as typed.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Parser};
+
+use super::{generate, setup, stats, summarize};
+use crate::error::Result;
+use crate::model::{Kind, Time};
+use crate::search::{Filter, Request};
+
+/// Marks an argument as no flag. No real argument can hold it.
+pub(super) const PROTECTED: &str = "\0";
+
+const EXAMPLES: &str = "\
+Examples:
+  recall ring buffer --days 7          both words, in the last week
+  recall 'why did the deploy fail?'    a plain question
+  recall --exact 'a[i] += 1'           literal text
+  recall --file src/db/pool.rs         who touched this file
+  read-session 0b7c1c1e --around 17    read around a hit";
+
+/// Search everything that your coding agents said and did.
+#[derive(Debug, Parser)]
+#[command(name = "recall", version, after_help = EXAMPLES, args_override_self = true, infer_long_args = true)]
+#[command(group = ArgGroup::new("mode"), max_term_width = 120)]
+pub(super) struct Args {
+    /// Words, "a phrase", prefix*, AND, OR, NOT, or a question; none lists the latest
+    pub query: Vec<String>,
+
+    #[command(flatten, next_help_heading = "Filters")]
+    pub filters: Filters,
+
+    /// Match literal text, case and all
+    #[arg(long, help_heading = "Matching", conflicts_with = "semantic")]
+    pub exact: bool,
+    /// Also match by meaning, with local models
+    #[arg(long, help_heading = "Matching")]
+    pub semantic: bool,
+    /// No partial matches and no corrections
+    #[arg(long, help_heading = "Matching")]
+    pub strict: bool,
+
+    /// Sessions to show [default: 10]
+    #[arg(short, long, value_name = "N", help_heading = "Output", allow_negative_numbers = true)]
+    pub limit: Option<usize>,
+    /// Sessions to skip
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    pub offset: Option<usize>,
+    /// Hits to show for each session [default: 1; 3 in JSON]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    pub hits: Option<usize>,
+    /// Print one JSON object
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// Do not mask secrets
+    #[arg(long, help_heading = "Output")]
+    pub no_redact: bool,
+
+    #[command(flatten, next_help_heading = "Modes")]
+    pub modes: Modes,
+    #[command(flatten)]
+    pub stats: stats::Args,
+    #[command(flatten)]
+    pub summarize: summarize::Args,
+    #[command(flatten)]
+    pub setup: setup::Args,
+    #[command(flatten)]
+    pub generate: generate::Args,
+
+    #[command(flatten, next_help_heading = "Upkeep")]
+    pub upkeep: Upkeep,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Filters {
+    /// Work at or under PATH, or in the project of that name
+    #[arg(short, long, value_name = "PATH")]
+    project: Option<String>,
+    /// Activity in the last N days
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
+    /// Activity from then on: 2026-03-04, yesterday, "last week", 3d
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
+    /// Activity up to and including then
+    #[arg(long, value_name = "WHEN")]
+    until: Option<String>,
+    /// claude, codex, pi, gemini, cursor, opencode, copilot, aider, windsurf
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    source: Vec<String>,
+    /// Sessions from that configured home
+    #[arg(long, value_name = "NAME")]
+    machine: Option<String>,
+    /// chat, user, assistant, thinking, tool_call, tool_result, compaction, summary
+    #[arg(long = "in", value_name = "KIND", value_delimiter = ',', value_parser = Kind::named)]
+    kinds: Vec<::std::vec::Vec<Kind>>,
+    /// Inside that session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Sessions on that git branch
+    #[arg(short, long)]
+    branch: Option<String>,
+    /// Sessions that called that tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Sessions that read or changed that file
+    #[arg(long, value_name = "PATH")]
+    file: Option<String>,
+    /// The session that made that commit
+    #[arg(long, value_name = "SHA")]
+    commit: Option<String>,
+    /// Sessions that --summarize gave that tag
+    #[arg(long, alias = "tags", value_delimiter = ',')]
+    tag: Vec<String>,
+    /// ... that topic
+    #[arg(long)]
+    topic: Option<String>,
+    /// ... that type: bug-fix, feature, refactor, exploration, question, other
+    #[arg(long = "type", value_name = "TYPE", ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = ["bug-fix", "feature", "refactor", "exploration", "question", "other"])]
+    work: Option<String>,
+    /// ... that outcome: yes, partial, no, unclear
+    #[arg(long, alias = "success", ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = ["yes", "partial", "no", "unclear"])]
+    outcome: Option<String>,
+    /// Read only that home folder
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Modes {
+    /// Pick in the terminal browser
+    #[arg(short = 'i', long, group = "mode")]
+    pub browse: bool,
+    /// Pick with fzf
+    #[arg(long, group = "mode")]
+    pub fzf: bool,
+    /// Reopen the top hit in its own agent
+    #[arg(long, group = "mode")]
+    pub resume: bool,
+    /// Where work on a project left off
+    #[arg(long, group = "mode")]
+    pub status: bool,
+    /// The edits to --file, in time order
+    #[arg(long, group = "mode", requires = "file")]
+    pub edits: bool,
+    /// Serve MCP on stdio
+    #[arg(long, group = "mode")]
+    pub mcp: bool,
+    /// Compute the vectors for --semantic
+    #[arg(long, group = "mode")]
+    pub embed: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Upkeep {
+    /// Update, and print nothing
+    #[arg(long, group = "mode")]
+    pub refresh: bool,
+    /// Keep updating as files change
+    #[arg(long, group = "mode")]
+    pub watch: bool,
+    /// Build the index anew first
+    #[arg(long)]
+    pub reindex: bool,
+    /// Compare disk, archive and index
+    #[arg(long, group = "mode")]
+    pub doctor: bool,
+    /// With --doctor: repair
+    #[arg(long, requires = "doctor")]
+    pub fix: bool,
+    /// Put a deleted transcript back
+    #[arg(long, value_name = "ID", group = "mode")]
+    pub restore: Option<String>,
+    /// Remove a session from recall for good
+    #[arg(long, value_name = "ID", group = "mode")]
+    pub forget: Option<String>,
+    /// With --forget: only what is no longer in the transcript
+    #[arg(long, requires = "forget")]
+    pub old_versions: bool,
+    /// Show what --summarize or --setup would do
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+impl Args {
+    /// The query, filters and paging.
+    pub fn request(&self, now: Time) -> Result<Request> {
+        let usual = Request::default();
+        Ok(Request {
+            query: self.query.join(" ").replace(PROTECTED, ""),
+            filter: self.filters.resolve(now)?,
+            exact: self.exact,
+            semantic: self.semantic,
+            strict: self.strict,
+            offset: self.offset.unwrap_or(usual.offset),
+            limit: self.limit.unwrap_or(usual.limit),
+            hits: self.hits.unwrap_or(if self.json { usual.hits } else { 1 }),
+        })
+    }
+}
+
+impl Filters {
+    fn resolve(&self, now: Time) -> Result<Filter> {
+        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        Ok(Filter {
+            project: given(&self.project),
+            period: Filter::period(self.days, self.since.as_deref(), self.until.as_deref(), now)?,
+            sources: self.source.clone(),
+            machine: self.machine.clone(),
+            kinds: self.kinds.concat(),
+            session: self.session.clone(),
+            branch: self.branch.clone(),
+            tool: self.tool.clone(),
+            file: self.file.clone(),
+            commit: self.commit.clone(),
+            tags: self.tag.clone(),
+            topic: self.topic.clone(),
+            work: self.work.clone(),
+            outcome: self.outcome.clone(),
+            include_caller: false,
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! `--edits`.
+
+use std::process::ExitCode;
+
+use super::App;
+use crate::search::Request;
+
+pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("--edits is not built yet")
+}

@@ -1,0 +1,10 @@
+//! `--embed`.
+
+use std::process::ExitCode;
+
+use super::App;
+use crate::search::Request;
+
+pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("--embed is not built yet")
+}

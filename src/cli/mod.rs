@@ -1,0 +1,147 @@
+//! The two commands. They parse, call the engine and print; only they touch the terminal.
+
+mod args;
+mod browse;
+mod doctor;
+mod edits;
+mod embed;
+mod exit;
+mod forget;
+mod fzf;
+mod generate;
+mod mcp;
+mod progress;
+mod read_session;
+mod restore;
+mod resume;
+mod search;
+mod setup;
+mod stats;
+mod status;
+mod summarize;
+mod watch;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::process::ExitCode;
+
+use self::args::Args;
+use self::progress::Bar;
+use crate::env::Env;
+use crate::error::Warning;
+use crate::history::History;
+use crate::refresh::Effort;
+use crate::search::Request;
+use crate::settings::Settings;
+use crate::text::Outlet;
+use crate::view::View;
+
+/// Runs `recall`.
+pub fn recall() -> ExitCode {
+    exit::run(std::env::args_os().collect(), protect_queries, |args: Args| {
+        let mut app = App::new(args.filters.home.as_deref(), args.no_redact)?;
+        app.effort = if args.upkeep.reindex { Effort::Rebuild } else { Effort::Answer };
+        let request = args.request(app.history.settings.env.now())?;
+        let (modes, upkeep) = (&args.modes, &args.upkeep);
+        let mode: Mode = match () {
+            () if modes.browse => browse::run,
+            () if modes.fzf => fzf::run,
+            () if modes.resume => resume::run,
+            () if modes.status => status::run,
+            () if modes.edits => edits::run,
+            () if modes.mcp => mcp::run,
+            () if modes.embed => embed::run,
+            () if args.stats.stats => stats::run,
+            () if args.summarize.summarize => summarize::run,
+            () if args.setup.setup.is_some() => setup::run,
+            () if args.generate.generate.is_some() => generate::run,
+            () if upkeep.refresh => watch::once,
+            () if upkeep.watch => watch::run,
+            () if upkeep.doctor => doctor::run,
+            () if upkeep.restore.is_some() => restore::run,
+            () if upkeep.forget.is_some() => forget::run,
+            () => search::run,
+        };
+        if upkeep.dry_run && !args.summarize.summarize && args.setup.setup.is_none() {
+            return Err(crate::error::Error::usage("--dry-run goes with --summarize or --setup").into());
+        }
+        mode(&mut app, &args, &request)
+    })
+}
+
+/// Runs `read-session`.
+pub fn read_session() -> ExitCode {
+    exit::run(std::env::args_os().collect(), |_| {}, read_session::run)
+}
+
+/// One of `recall`'s modes.
+type Mode = fn(&mut App, &Args, &Request) -> anyhow::Result<ExitCode>;
+
+/// An argument that holds a space is a query, even if it starts with a dash. A mark in front of it
+/// tells the parser so, and is taken off again by [`Args::request`].
+fn protect_queries(arguments: &mut [OsString]) {
+    for argument in arguments.iter_mut().skip(1).take_while(|argument| *argument != "--") {
+        let name = argument.to_str().and_then(|text| text.split('=').next()).unwrap_or_default();
+        if name.starts_with('-') && name.contains(char::is_whitespace) {
+            *argument = [OsString::from(args::PROTECTED), std::mem::take(argument)].into_iter().collect();
+        }
+    }
+}
+
+/// What every mode works with.
+struct App {
+    /// Never dropped: the process is about to end, and freeing it all takes a tenth of a search.
+    history: ManuallyDrop<History>,
+    bar: Bar,
+    /// That of the next refresh.
+    effort: Effort,
+}
+
+impl App {
+    fn new(home: Option<&Path>, no_redact: bool) -> anyhow::Result<Self> {
+        let (mut settings, bar) = (Settings::new(Env::from_process(), home, Vec::new())?, Bar::default());
+        (settings.outlet, settings.progress) = (Outlet { redact: !no_redact }, bar.reporter());
+        Ok(Self { history: ManuallyDrop::new(History::new(settings)), bar, effort: Effort::Answer })
+    }
+
+    /// Refreshes, asks the history a question, and tells stderr what the refresh did.
+    fn ask<T>(&mut self, question: impl Fn(&View) -> crate::error::Result<T>) -> anyhow::Result<T> {
+        let answer = self.ask_quietly(question);
+        if let Some(report) = self.history.view().map(|view| &view.report).filter(|report| report.indexed > 0)
+        {
+            tell(format_args!("Indexed {} sessions in {:.1}s", report.indexed, report.took.as_secs_f64()));
+        }
+        answer
+    }
+
+    /// The same, but stderr gets only warnings.
+    fn ask_quietly<T>(&mut self, question: impl Fn(&View) -> crate::error::Result<T>) -> anyhow::Result<T> {
+        let answer = self.history.fresh(std::mem::replace(&mut self.effort, Effort::Answer), question);
+        self.bar.clear();
+        self.history.view().into_iter().for_each(|view| warn(&view.report.warnings));
+        Ok(answer?)
+    }
+}
+
+/// Writes a line to stderr, which may be closed.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{}", Outlet { redact: true }.clean(&line.to_string()));
+}
+
+fn warn(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| tell(format_args!("Warning: {}", warning.message)));
+}
+
+/// Writes to stdout, and ends a mode well.
+fn print(text: &str) -> anyhow::Result<ExitCode> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    stdout.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_json(value: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
+    print(&(serde_json::to_string(value)? + "\n"))
+}

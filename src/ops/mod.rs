@@ -1,0 +1,28 @@
+//! What front ends ask of a history. Each operation gives values, and prints nothing.
+
+pub(crate) mod doctor;
+pub(crate) mod edits;
+pub(crate) mod fixes;
+pub(crate) mod forget;
+pub(crate) mod restore;
+pub(crate) mod setup;
+pub(crate) mod stats;
+pub(crate) mod status;
+#[cfg(feature = "summarize")]
+pub(crate) mod summarize;
+pub(crate) mod watch;
+
+use crate::error::Result;
+use crate::search::{Answer, Request};
+use crate::view::View;
+
+/// Searches or lists, and adds to each hit that is a failure what put it right.
+pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
+    let mut answer = if request.semantic {
+        crate::semantic::search(view, request)?
+    } else {
+        crate::search::search(view, request)?
+    };
+    fixes::attach(view, &mut answer)?;
+    Ok(answer)
+}

@@ -1,0 +1,165 @@
+//! An answer as JSON. These types are the promise, so no change to the engine's can break it.
+
+use serde::Serialize;
+
+use crate::error::Warning;
+use crate::model::{self, Resume, Summary, Time};
+use crate::search;
+
+#[derive(Serialize)]
+pub(crate) struct Answer<'a> {
+    sessions: Vec<Matched<'a>>,
+    total: usize,
+    query: &'a str,
+    stale: bool,
+    index: Size,
+    warnings: &'a [Warning],
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Size {
+    sessions: usize,
+    messages: u64,
+}
+
+#[derive(Serialize)]
+struct Matched<'a> {
+    #[serde(flatten)]
+    session: Session<'a>,
+    #[serde(rename = "match")]
+    how: &'static str,
+    score: f32,
+    hit_count: usize,
+    hits: Vec<Hit<'a>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Session<'a> {
+    id: &'a str,
+    source: &'a str,
+    project: Option<&'a str>,
+    projects: &'a [String],
+    branch: Option<&'a str>,
+    title: Option<&'a str>,
+    first_prompt: Option<&'a str>,
+    started: Option<String>,
+    updated: Option<String>,
+    file: &'a str,
+    deleted: bool,
+    machine: Option<&'a str>,
+    parent: Option<&'a str>,
+    messages: u32,
+    tokens: Option<Tokens>,
+    cost_usd: Option<f64>,
+    cost_estimated: Option<bool>,
+    resume: Option<&'a Resume>,
+    /// What a model wrote about it. `model` names the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<&'a Summary>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Tokens {
+    input: u64,
+    output: u64,
+    cache_read: u64,
+    cache_write: u64,
+}
+
+#[derive(Serialize)]
+struct Hit<'a> {
+    file: &'a str,
+    n: u32,
+    kind: &'static str,
+    tool: Option<&'a str>,
+    time: Option<String>,
+    text: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    abandoned: bool,
+    /// The part of a summary that matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<&'a str>,
+}
+
+pub(crate) fn time(time: Option<Time>) -> Option<String> {
+    time.map(|time| time.to_string())
+}
+
+impl<'a> From<&'a search::Answer> for Answer<'a> {
+    fn from(answer: &'a search::Answer) -> Self {
+        Self {
+            sessions: answer.sessions.iter().map(Matched::from).collect(),
+            total: answer.total,
+            query: &answer.query,
+            stale: answer.stale,
+            index: Size { sessions: answer.indexed_sessions, messages: answer.indexed_messages },
+            warnings: &answer.warnings,
+            notes: &answer.notes,
+        }
+    }
+}
+
+impl<'a> From<&'a search::Matched> for Matched<'a> {
+    fn from(matched: &'a search::Matched) -> Self {
+        Self {
+            session: Session::from(&matched.session),
+            how: matched.how.name(),
+            score: matched.score,
+            hit_count: matched.hit_count,
+            hits: matched.hits.iter().map(Hit::from).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a model::Session> for Session<'a> {
+    fn from(session: &'a model::Session) -> Self {
+        Self {
+            id: &session.id,
+            source: &session.source,
+            project: session.project.as_deref(),
+            projects: &session.projects,
+            branch: session.branch.as_deref(),
+            title: session.title.as_deref(),
+            first_prompt: session.first_prompt.as_deref(),
+            started: time(session.started),
+            updated: time(session.updated),
+            file: &session.file,
+            deleted: session.deleted,
+            machine: session.machine.as_deref(),
+            parent: session.parent.as_deref(),
+            messages: session.messages,
+            tokens: session.tokens.map(Tokens::from),
+            cost_usd: session.cost_usd.map(|cost| (cost * 1e6).round() / 1e6),
+            cost_estimated: session.cost_estimated,
+            resume: session.resume.as_ref(),
+            summary: session.summary.as_ref(),
+        }
+    }
+}
+
+impl From<model::Tokens> for Tokens {
+    fn from(model::Tokens { input, output, cache_read, cache_write, .. }: model::Tokens) -> Self {
+        Self { input, output, cache_read, cache_write }
+    }
+}
+
+impl<'a> From<&'a search::Hit> for Hit<'a> {
+    fn from(hit: &'a search::Hit) -> Self {
+        let (tool, field) = if hit.kind == model::Kind::Summary {
+            (None, hit.tool.as_deref())
+        } else {
+            (hit.tool.as_deref(), None)
+        };
+        Self {
+            file: &hit.file,
+            n: hit.n,
+            kind: hit.kind.name(),
+            tool,
+            time: time(hit.time),
+            text: &hit.text,
+            abandoned: hit.abandoned,
+            field,
+        }
+    }
+}
