@@ -3,13 +3,19 @@
 //! Agents name the same few tools and arguments in many ways. The spellings stand here once.
 
 mod edit;
+mod effect;
+mod failure;
 pub(crate) mod git;
 mod patch;
+mod run;
 pub(crate) mod shell;
+pub(crate) mod todo;
 
 use serde_json::Value;
 
 pub(crate) use edit::{Change, Edit};
+pub(crate) use failure::error_line;
+pub(crate) use run::{Run, Verdict};
 
 use crate::model::{Call, path};
 

@@ -153,6 +153,22 @@ pub(crate) fn files(command: &str, folder: Option<&str>) -> Vec<File> {
     files
 }
 
+/// Whether a command may change files that it does not name: a formatter, a checkout, a glob.
+pub(crate) fn sweeps(command: &str) -> bool {
+    const GIT: [&str; 9] =
+        ["checkout", "switch", "restore", "reset", "stash", "pull", "merge", "rebase", "revert"];
+    steps(command).iter().any(|step| {
+        let has = |words: &[&str]| step.words.iter().any(|word| words.contains(&word.as_str()));
+        let is_open_ended = matches!(step.program(), "find" | "xargs")
+            || step.operands().last().is_some_and(|word| word.contains(['*', '$']));
+        match step.program() {
+            "git" => has(&GIT) && !has(&["-b", "-c", "list"]),
+            _ if has(&["fmt", "format", "black", "--write", "--fix"]) => !has(&["--check"]),
+            _ => is_open_ended && has(&["sed", "perl"]) && has(&["-i", "-pi", "--in-place"]),
+        }
+    })
+}
+
 fn may_be_file(word: &str, expected: bool) -> bool {
     let plain = word.len() < 1024 && !word.contains("://") && !word.contains(|c| "\n*?$`{}=|".contains(c));
     plain

@@ -1,0 +1,115 @@
+//! What a program's output says about how it ended.
+
+/// How compilers, test runners and runtimes start a line that reports a failure.
+const LEADS: [&str; 16] = [
+    "error:",
+    "error[",
+    "error TS",
+    "ERROR:",
+    "[ERROR]",
+    "fatal:",
+    "FAIL",
+    "--- FAIL",
+    "BUILD FAILED",
+    "panic:",
+    "npm error",
+    "npm ERR!",
+    "not ok ",
+    "make: ***",
+    "Segmentation fault",
+    "Unhandled exception",
+];
+/// What they put after the place of a failure.
+const MARKS: [&str; 11] = [
+    ": error:",
+    ": error[",
+    ": error TS",
+    ": error CS",
+    " - error TS",
+    ": fatal error",
+    ": undefined: ",
+    ": undefined reference",
+    " panicked at ",
+    ": command not found",
+    ": No such file or directory",
+];
+/// How agents say that a command was refused or stopped, or is still running.
+const UNFINISHED: [&str; 9] = [
+    "Command aborted",
+    "Command cancelled",
+    "Command running in background",
+    "Process running with session ID",
+    "[Request interrupted",
+    "The user doesn't want to",
+    "aborted by user",
+    "rejected by user",
+    "Permission to use ",
+];
+
+/// The line that best tells what went wrong: the first error, or else a tally of failures.
+pub(crate) fn error_line(output: &str) -> Option<&str> {
+    let mut lines = output.lines().map(str::trim);
+    lines.clone().find(|line| is_error(line)).or_else(|| lines.rfind(|line| is_tally(line)))
+}
+
+fn is_error(line: &str) -> bool {
+    LEADS.iter().any(|lead| line.starts_with(lead))
+        || line.contains(':') && (MARKS.iter().any(|mark| line.contains(mark)) || names_exception(line))
+}
+
+/// `TypeError: …` or `Error [ERR_X]: …`, but not source code that mentions one.
+fn names_exception(line: &str) -> bool {
+    ["Error: ", "Exception: ", "Error ["].iter().filter_map(|end| line.split_once(end)).any(|(before, _)| {
+        let class = before.rsplit(' ').next().unwrap_or_default();
+        !before.contains(['"', '\'', '`', '(', '=', '*'])
+            && class.chars().all(|c| c.is_alphanumeric() || c == '.' || c == '_')
+    })
+}
+
+/// `2 failed` or `Exit code: 1`, but not `0 failed`.
+fn is_tally(line: &str) -> bool {
+    let is_some = |word: &str| word.parse::<u32>().is_ok_and(|count| count > 0);
+    if let Some(code) = ["Exit code", "Exit Code"].iter().find_map(|lead| line.strip_prefix(lead)) {
+        return is_some(code.trim_start_matches([':', ' ']));
+    }
+    let words = line.split(' ').map(|word| word.trim_matches(['(', ')', ',', '.', ';']));
+    words.clone().zip(words.skip(1)).any(|(count, noun)| {
+        matches!(noun, "failed" | "failing" | "failure" | "failures" | "error" | "errors") && is_some(count)
+    })
+}
+
+/// Whether the command did not get to its own end.
+pub(super) fn is_unfinished(output: &str) -> bool {
+    let edges = output.lines().take(4).chain(output.trim_end().lines().next_back());
+    edges.into_iter().any(|line| UNFINISHED.iter().any(|sign| line.contains(sign)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reports_of_failure_are_told_from_talk_of_it() {
+        let failures = [
+            "error[E0502]: cannot borrow `a`",
+            "src/a.ts(1,2): error TS2304: Cannot find name 'x'.",
+            "a.c:3:1: error: expected ';'",
+            "thread 'main' panicked at src/a.rs:1:1:",
+            "java.lang.IllegalStateException: closed",
+            "I get TypeError: x is not a function",
+            "=== 2 failed, 5 passed in 0.3s ===",
+            "Exit Code: 2",
+        ];
+        let others = [
+            "test result: ok. 5 passed; 0 failed",
+            "Found 0 errors.",
+            "error handling needs work",
+            "throw new Error(\"Error: no\");",
+            "test parses_error ... ok",
+            "Exit code: 0",
+        ];
+        for line in failures.into_iter().chain(others) {
+            assert_eq!(error_line(line).is_some(), failures.contains(&line), "{line}");
+        }
+    }
+}
