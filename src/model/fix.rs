@@ -1,5 +1,35 @@
 //! What followed a failure.
 
-/// The edits that put a failure right.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Fix {}
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// What was done after a failure. Its texts are safe to show, and JSON gives it with these names.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub(crate) struct Fix {
+    /// The command that then passed. Without one, nothing confirms that the steps helped.
+    pub passed: Option<String>,
+    /// The position of that command, or else of the end of the turn.
+    pub end: u32,
+    pub steps: Vec<Step>,
+    /// How many more steps there were.
+    pub omitted: usize,
+}
+
+/// An edit or a command.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub(crate) struct Step {
+    pub n: u32,
+    /// `edit`, `write`, `delete`, `move` or `run`.
+    pub action: &'static str,
+    /// The file, or the command.
+    pub target: String,
+    /// The first lines that it removed and added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+impl Fix {
+    pub fn add(&mut self, n: u32, action: &'static str, target: String, diff: Option<String>) {
+        self.steps.push(Step { n, action, target, diff });
+    }
+}

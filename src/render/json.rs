@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::error::Warning;
-use crate::model::{self, Resume, Summary, Time};
+use crate::model::{self, Fix, Resume, Summary, Time};
 use crate::search;
 
 #[derive(Serialize)]
@@ -80,10 +80,21 @@ struct Hit<'a> {
     /// The part of a summary that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<&'a Fix>,
 }
 
 pub(crate) fn time(time: Option<Time>) -> Option<String> {
     time.map(|time| time.to_string())
+}
+
+/// The report of a mode other than search, with what the refresh had to say.
+#[derive(Serialize)]
+pub(crate) struct Report<'a, T> {
+    #[serde(flatten)]
+    pub body: &'a T,
+    pub stale: bool,
+    pub warnings: &'a [Warning],
 }
 
 impl<'a> From<&'a search::Answer> for Answer<'a> {
@@ -160,6 +171,7 @@ impl<'a> From<&'a search::Hit> for Hit<'a> {
             text: &hit.text,
             abandoned: hit.abandoned,
             field,
+            fix: hit.fix.as_ref(),
         }
     }
 }

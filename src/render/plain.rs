@@ -1,6 +1,9 @@
 //! An answer as the Python `recall` script prints it, since skills parse that.
 
-use crate::model::Session;
+mod edits;
+mod status;
+
+use crate::model::{Fix, Session, Time};
 use crate::search::{Answer, Hit, Matched};
 use crate::text::one_line;
 
@@ -26,9 +29,7 @@ pub(crate) fn answer(answer: &Answer) -> String {
         lines.extend(details(matched, is_list).iter().map(|line| format!("    {line}")));
         lines.push(String::new());
     }
-    if !answer.notes.is_empty() {
-        lines.push(format!("Note: {}", one_line(&answer.notes.join(" "), usize::MAX)));
-    }
+    lines.extend(note_line(&answer.notes));
     lines.join("\n") + "\n"
 }
 
@@ -58,6 +59,7 @@ fn details(Matched { session, hits, hit_count, .. }: &Matched, is_list: bool) ->
             String::new()
         };
         lines.extend([format!("> {}", highlighted(hit)), format!("  {}{more}", place(hit, session))]);
+        lines.extend(hit.fix.iter().flat_map(fix_lines).map(|line| format!("  {line}")));
     }
     lines.extend(session.machine.iter().map(|machine| format!("Machine: {machine}")));
     lines.extend(
@@ -86,6 +88,33 @@ pub(crate) fn place(hit: &Hit, session: &Session) -> String {
     place.extend(hit.abandoned.then_some(", abandoned"));
     place.extend((hit.file != session.file).then(|| format!(" in {}", one_name(&hit.file))));
     place
+}
+
+/// What followed a failure. Every line but the first is indented, so none can pass for a field.
+pub(crate) fn fix_lines(fix: &Fix) -> Vec<String> {
+    let mut lines = vec![match &fix.passed {
+        Some(check) if fix.steps.is_empty() => {
+            format!("Fix: none; `{check}` passed unchanged at #{}", fix.end)
+        }
+        Some(check) => format!("Fix: `{check}` passed at #{}, after:", fix.end),
+        None => format!("Fix, unconfirmed: what followed, up to #{}:", fix.end),
+    }];
+    for step in &fix.steps {
+        lines.push(format!("  #{} {} {}", step.n, step.action, step.target));
+        lines.extend(step.diff.iter().flat_map(|diff| diff.lines()).map(|line| format!("    {line}")));
+    }
+    lines.extend((fix.omitted > 0).then(|| format!("  and {} more", fix.omitted)));
+    lines
+}
+
+/// A local date and time of day.
+fn minute(time: Option<Time>) -> String {
+    time.map_or_else(|| "unknown".to_owned(), |time| time.local().format("%Y-%m-%d %H:%M").to_string())
+}
+
+/// The last line of an answer, where there is something to note.
+fn note_line(notes: &[String]) -> Option<String> {
+    (!notes.is_empty()).then(|| format!("Note: {}", one_line(&notes.join(" "), usize::MAX)))
 }
 
 /// A file's name with nothing in it that a terminal or a parser of lines would act on.

@@ -1,0 +1,143 @@
+//! Follows the files of one transcript through its calls.
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{action, diff, serialize_time};
+use crate::calls::{Change, Edit, shell};
+use crate::model::{Exchange, Kind, Message, Time, Transcript, path};
+use crate::text::{Outlet, one_line};
+
+const CONTEXT: usize = 2;
+const PROMPT_LENGTH: usize = 200;
+const COMMAND_LENGTH: usize = 400;
+
+/// One call's change to one file. Its texts are safe to show, and JSON gives it with these names.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub(crate) struct Event {
+    /// The position of the call.
+    pub n: u32,
+    #[serde(serialize_with = "serialize_time")]
+    #[schemars(with = "Option<String>")]
+    pub time: Option<Time>,
+    pub path: String,
+    /// `edit`, `write`, `delete`, `move`, or `run` for a command that may have changed it.
+    pub action: &'static str,
+    /// The start of the prompt that led to it.
+    pub prompt: Option<String>,
+    pub diff: Option<String>,
+    pub command: Option<String>,
+    pub moved_to: Option<String>,
+}
+
+/// What a transcript tells about a file's content: the text as recorded, or why it is not known.
+pub(super) type Content = Result<String, String>;
+
+/// The changes to the files that are wanted, and the content of all that are known.
+pub(super) struct Trace<'a> {
+    pub events: Vec<Event>,
+    contents: FxHashMap<String, Content>,
+    is_wanted: &'a dyn Fn(&str) -> bool,
+    outlet: Outlet,
+}
+
+impl<'a> Trace<'a> {
+    /// Follows the calls up to and including position `until`.
+    pub fn of(
+        transcript: &Transcript,
+        is_wanted: &'a dyn Fn(&str) -> bool,
+        until: u32,
+        outlet: Outlet,
+    ) -> Self {
+        let mut trace = Self { events: Vec::new(), contents: FxHashMap::default(), is_wanted, outlet };
+        let exchanges = transcript.exchanges();
+        let has_no_results = exchanges.iter().all(|exchange| exchange.result.is_none());
+        for exchange in exchanges.iter().filter(|it| it.request.n <= until && !it.request.abandoned) {
+            let edits = exchange.applied_edits(has_no_results);
+            edits.chunk_by(|a, b| a.path == b.path).for_each(|edits| trace.edit(exchange, edits));
+            if edits.is_empty() {
+                trace.run(exchange);
+            }
+            trace.contents.extend(exchange.whole_read().map(|(file, content)| (file, Ok(content))));
+        }
+        let is_prompt = |it: &&Message| (it.kind == Kind::User || it.delegated) && !it.abandoned;
+        let prompts: Vec<&Message> = transcript.messages.iter().filter(is_prompt).collect();
+        for event in &mut trace.events {
+            let prompt = prompts[..prompts.partition_point(|prompt| prompt.n < event.n)].last();
+            event.prompt = prompt.map(|prompt| one_line(&outlet.clean(&prompt.text), PROMPT_LENGTH));
+        }
+        trace
+    }
+
+    /// Takes out what is known of a file.
+    pub fn take(&mut self, file: &str) -> Content {
+        self.contents
+            .remove(file)
+            .unwrap_or_else(|| Err("it was not written or read in full by then".to_owned()))
+    }
+
+    /// Applies one call's edits to one file.
+    fn edit(&mut self, exchange: &Exchange<'_>, edits: &[Edit]) {
+        let (n, first, outlet) = (exchange.request.n, &edits[0], self.outlet);
+        let (file, destination) = (&first.path, first.destination());
+        let is_wanted = (self.is_wanted)(file) || destination.is_some_and(self.is_wanted);
+        let content = self.take(file);
+        let before = content.as_ref().ok().filter(|_| is_wanted).cloned();
+        let after = edits.iter().fold(content, |content, edit| apply(content, &edit.change, n));
+        if is_wanted {
+            let hunks = match (&before, &after) {
+                (Some(before), Ok(after)) => diff::between(before, after, CONTEXT, outlet),
+                _ => edits.iter().filter_map(|edit| diff::of_change(&edit.change, CONTEXT, outlet)).collect(),
+            };
+            self.events.push(Event {
+                diff: Some(hunks).filter(|hunks| !hunks.is_empty()),
+                moved_to: destination.map(|to| one_line(&outlet.clean(to), usize::MAX)),
+                ..self.event(exchange, file, action(&first.change))
+            });
+        }
+        if destination.is_some() {
+            self.contents.insert(file.clone(), Err(format!("it was moved at #{n}")));
+        }
+        self.contents.insert(destination.unwrap_or(file).to_owned(), after);
+    }
+
+    /// Notes a shell command, after which the files that it may have changed are no longer known.
+    fn run(&mut self, exchange: &Exchange<'_>) {
+        let Some(command) = exchange.call.command() else { return };
+        let (changed, sweeps) = (exchange.shell_changes(), shell::sweeps(&command));
+        for (file, content) in self.contents.iter_mut().filter(|(_, content)| content.is_ok()) {
+            if sweeps || changed.iter().any(|changed| path::is_within(file, changed)) {
+                *content = Err(format!("the command at #{} may have changed it", exchange.request.n));
+            }
+        }
+        if let Some(file) = changed.iter().find(|file| (self.is_wanted)(file)) {
+            let command = Some(one_line(&self.outlet.clean(&command), COMMAND_LENGTH));
+            self.events.push(Event { command, ..self.event(exchange, file, "run") });
+        }
+    }
+
+    fn event(&self, exchange: &Exchange<'_>, file: &str, action: &'static str) -> Event {
+        let (Message { n, time, .. }, path) =
+            (exchange.request, one_line(&self.outlet.clean(file), usize::MAX));
+        Event { n: *n, time: *time, path, action, prompt: None, diff: None, command: None, moved_to: None }
+    }
+}
+
+fn apply(content: Content, change: &Change, n: u32) -> Content {
+    match change {
+        Change::Write { content } => Ok(content.clone()),
+        Change::Move { .. } => content,
+        Change::Delete => Err(format!("it was deleted at #{n}")),
+        Change::Unknown => Err(format!("the edit at #{n} does not say what it changed")),
+        Change::Replace { old, new, all } => {
+            let text = content?;
+            match text.matches(old.as_str()).count() {
+                0 => Err(format!("the edit at #{n} does not fit, so something else had changed it")),
+                1 => Ok(text.replacen(old, new, 1)),
+                _ if *all && !old.is_empty() => Ok(text.replace(old, new)),
+                _ => Err(format!("the edit at #{n} fits in several places")),
+            }
+        }
+    }
+}

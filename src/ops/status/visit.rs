@@ -1,0 +1,229 @@
+//! What one session did, and what it left undone.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::calls::{Run, Verdict, error_line, git, todo};
+use crate::error::Result;
+use crate::index::Entry;
+use crate::model::{Exchange, Kind, Message, Part, Session, State, Time, Transcript, path};
+use crate::ops::edits::{relative, serialize_time};
+use crate::text::{Outlet, one_line};
+use crate::view::View;
+
+/// A prompt of fewer words, such as "yes, go on", means little without the one before it.
+const TELLING_WORDS: usize = 4;
+const COMMITTING: [&str; 3] = ["commit", "cherry-pick", "revert"];
+
+/// One session of a project.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub(crate) struct Visit {
+    pub id: String,
+    pub source: String,
+    pub title: Option<String>,
+    pub branch: Option<String>,
+    #[serde(serialize_with = "serialize_time")]
+    #[schemars(with = "Option<String>")]
+    pub updated: Option<Time>,
+    /// The last prompt.
+    pub asked: Option<String>,
+    /// The last prompt of substance, if `asked` is only a few words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_before: Option<String>,
+    pub ending: Ending,
+    /// The last thing that the agent said after that prompt.
+    pub reply: Option<String>,
+    /// The files that were changed, latest first.
+    pub files: Vec<String>,
+    pub file_count: usize,
+    /// Latest first, as git reported them.
+    pub commits: Vec<Commit>,
+    pub commit_count: usize,
+    /// The open items of the agent's to-do list.
+    pub todos: Vec<String>,
+    pub todo_count: usize,
+    /// The last command that failed and has not passed since.
+    pub failing: Option<Failing>,
+    /// Written by a model, not taken from the transcript.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Digest>,
+}
+
+/// How a session's last turn ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ending {
+    Answered,
+    /// It stops among tool calls.
+    Interrupted,
+    #[default]
+    Unanswered,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub(crate) struct Commit {
+    pub hash: String,
+    pub subject: String,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub(crate) struct Failing {
+    pub command: String,
+    pub error: String,
+    #[serde(skip)]
+    run: Run,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub(crate) struct Digest {
+    pub summary: String,
+    pub learnings: Vec<String>,
+    pub topics: Vec<String>,
+    pub outcome: String,
+    pub model: String,
+}
+
+impl Failing {
+    pub(super) fn is_settled_by(&self, run: &Run) -> bool {
+        run.settles(&self.run)
+    }
+}
+
+impl Visit {
+    /// Reads a session and its subagents. Also returns its runs, which may settle older failures.
+    pub(super) fn read(view: &View, session: u32) -> Result<(Self, Vec<Run>)> {
+        let (described, outlet) = (view.describe(session), view.settings.outlet);
+        let parts =
+            view.parts(session).filter(|it| it.is_conversation() && it.stream.state != State::Replaced);
+        let parts: Vec<(&Entry, Transcript)> =
+            parts.map(|entry| Ok((entry, view.transcript(entry)?))).collect::<Result<_>>()?;
+        let pages = parts.iter().filter(|(entry, _)| entry.facts.part == Part::Main).map(|(_, page)| page);
+        let mut visit = Self::described(&described);
+        let messages: Vec<&Message> = pages.clone().flat_map(|page| &page.messages).collect();
+        visit.note_last_turn(messages.into_iter().rev().filter(|it| !it.abandoned && !it.hidden));
+        // A fork inherits the to-do list of its original, but not its work.
+        let planning: Vec<Exchange<'_>> = pages.flat_map(Transcript::exchanges).collect();
+        visit.todos = todo::open_items(planning.iter().filter(|exchange| !exchange.request.abandoned));
+        let mut work: Vec<Exchange<'_>> = Vec::new();
+        for (entry, transcript) in &parts {
+            let is_own = |it: &Exchange<'_>| !it.request.abandoned && entry.echo_of(it.request.n).is_none();
+            work.extend(transcript.exchanges().into_iter().filter(is_own));
+        }
+        if work.iter().all(|exchange| exchange.request.time.is_some()) {
+            work.sort_by_key(|exchange| exchange.request.time);
+        }
+        visit.note_files(&work, &described);
+        visit.note_commits(&work);
+        let runs = visit.note_failure(&work, outlet);
+        visit.prose_mut().for_each(|text| outlet.clean_in_place(text));
+        visit.files.iter_mut().for_each(|file| *file = one_line(&outlet.clean(file), usize::MAX));
+        (visit.file_count, visit.commit_count, visit.todo_count) =
+            (visit.files.len(), visit.commits.len(), visit.todos.len());
+        Ok((visit, runs))
+    }
+
+    fn described(session: &Session) -> Self {
+        let Session { id, source, title, branch, updated, summary, .. } = session.clone();
+        let summary = summary.map(|it| Digest {
+            summary: it.summary,
+            learnings: it.learnings,
+            topics: it.topics,
+            outcome: it.outcome,
+            model: it.model,
+        });
+        Self { id, source, title, branch, updated, summary, ..Self::default() }
+    }
+
+    fn note_last_turn<'a>(&mut self, backwards: impl Iterator<Item = &'a Message> + Clone) {
+        let mut prompts = backwards.clone().filter(|it| it.kind == Kind::User).map(|prompt| &prompt.text);
+        let is_telling = |prompt: &&String| prompt.split_whitespace().nth(TELLING_WORDS - 1).is_some();
+        let asked = prompts.next();
+        self.asked_before =
+            asked.filter(|asked| !is_telling(asked)).and_then(|_| prompts.find(is_telling)).cloned();
+        self.asked = asked.cloned();
+        let mut turn =
+            backwards.take_while(|it| it.kind != Kind::User).filter(|it| it.kind != Kind::Compaction);
+        self.ending = match turn.clone().next().map(|last| last.kind) {
+            Some(Kind::Assistant) => Ending::Answered,
+            Some(_) => Ending::Interrupted,
+            None => Ending::Unanswered,
+        };
+        self.reply = turn.find(|it| it.kind == Kind::Assistant).map(|reply| reply.text.clone());
+    }
+
+    fn note_files(&mut self, work: &[Exchange<'_>], session: &Session) {
+        let has_no_results = work.iter().all(|exchange| exchange.result.is_none());
+        let project = session.project.as_deref();
+        // Commands also write logs and scratch files elsewhere, which are not the work.
+        let is_inside = |file: &String| project.is_none_or(|project| path::is_within(file, project));
+        for exchange in work.iter().rev() {
+            let edits = exchange.applied_edits(has_no_results);
+            let edited = edits.iter().map(|edit| edit.destination().unwrap_or(&edit.path).to_owned());
+            for file in edited.chain(exchange.shell_changes().into_iter().filter(is_inside)) {
+                let file = relative(&file, project).to_owned();
+                if !self.files.contains(&file) {
+                    self.files.push(file);
+                }
+            }
+        }
+    }
+
+    fn note_commits(&mut self, work: &[Exchange<'_>]) {
+        for exchange in work {
+            let Some(result) = exchange.result.filter(|result| result.from_git) else { continue };
+            let command = exchange.call.command().unwrap_or_default();
+            let commits = git::commits(&result.text).filter(|commit| !commit.subject.is_empty());
+            for commit in commits.filter(|_| COMMITTING.iter().any(|verb| command.contains(verb))) {
+                if command.contains("--amend") {
+                    self.commits.pop();
+                }
+                self.commits
+                    .push(Commit { hash: commit.hash.to_owned(), subject: commit.subject.to_owned() });
+            }
+        }
+        self.commits.reverse();
+    }
+
+    fn note_failure(&mut self, work: &[Exchange<'_>], outlet: Outlet) -> Vec<Run> {
+        let mut later: Vec<Run> = Vec::new();
+        for exchange in work.iter().rev() {
+            let Some((run, result)) = Run::of(exchange).zip(exchange.result) else { continue };
+            if self.failing.is_none()
+                && run.verdict == Verdict::Failed
+                && !later.iter().any(|it| it.settles(&run))
+            {
+                let output = outlet.clean(&result.text);
+                let error = error_line(&output).unwrap_or(&output).to_owned();
+                self.failing = Some(Failing { command: run.command.clone(), error, run: run.clone() });
+            }
+            later.push(run);
+        }
+        later
+    }
+
+    /// Every text that may be cut. A file's name is of no use unless it is whole.
+    fn prose_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let single = [&mut self.title, &mut self.asked, &mut self.asked_before, &mut self.reply];
+        let summary = self
+            .summary
+            .iter_mut()
+            .flat_map(|it| [&mut it.summary].into_iter().chain(&mut it.learnings).chain(&mut it.topics));
+        (single.into_iter().flatten().chain(&mut self.todos).chain(summary))
+            .chain(self.commits.iter_mut().map(|commit| &mut commit.subject))
+            .chain(self.failing.iter_mut().flat_map(|failing| [&mut failing.command, &mut failing.error]))
+    }
+
+    /// It with texts of at most `length` characters, and lists of at most `items`.
+    pub(super) fn cut(&self, (length, items): (usize, usize)) -> Self {
+        let mut cut = self.clone();
+        cut.files.truncate(items);
+        cut.commits.truncate(items.div_ceil(2));
+        cut.todos.truncate(items);
+        if let Some(summary) = &mut cut.summary {
+            summary.learnings.truncate(items.div_ceil(2));
+            summary.topics.truncate(items);
+        }
+        cut.prose_mut().for_each(|text| *text = one_line(text, length));
+        cut
+    }
+}
