@@ -142,6 +142,13 @@ impl Archive {
         })
     }
 
+    /// How many bytes a stream takes in the archive.
+    pub fn stored_size(&self, stream: &Stream) -> Result<u64> {
+        let select = "SELECT coalesce(sum(length(data)), 0) FROM chunks WHERE stream = ?";
+        self.sql(|db| db.prepare_cached(select)?.query_row([stream.id], |row| row.get(0)))
+            .map(i64::cast_unsigned)
+    }
+
     /// The chunk that holds the byte at `offset`: where it starts, and its bytes.
     pub fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<(u64, Vec<u8>)> {
         let chunk = self.with_inner(|inner| {

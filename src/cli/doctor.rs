@@ -2,9 +2,82 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use indicatif::DecimalBytes;
+
+use super::{App, Args, print_json, print_lines};
+use crate::ops::doctor::{self, Finding, Report, Tally};
+use crate::refresh::Effort;
 use crate::search::Request;
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--doctor is not built yet")
+/// Longer lists are cut. JSON has them whole.
+const SHOWN: usize = 12;
+
+pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    if app.effort == Effort::Rebuild {
+        app.ask(|_| Ok(()))?;
+    }
+    let report =
+        if args.upkeep.fix { doctor::fix(&mut app.history) } else { doctor::examine(&app.history.settings) };
+    app.bar.clear();
+    let report = report?;
+    if args.json { print_json(&report) } else { print_lines(&lines(&report)) }?;
+    Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn lines(report: &Report) -> Vec<String> {
+    let disk = &report.disk;
+    let mut lines = vec![format!(
+        "Data: {} (archive {}, index {})",
+        disk.data_folder,
+        DecimalBytes(disk.archive),
+        DecimalBytes(disk.index)
+    )];
+    let mut section = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.push(format!("\n{title}"));
+            lines.extend(items.iter().take(SHOWN).map(|item| format!("  {item}")));
+            lines.extend(
+                (items.len() > SHOWN)
+                    .then(|| format!("  and {} more; --json lists all", items.len() - SHOWN)),
+            );
+        }
+    };
+    let messages = |findings: &[Finding]| findings.iter().map(|finding| finding.message.clone()).collect();
+    let projects = disk.projects.iter().map(|size| {
+        let (archived, whole) =
+            (DecimalBytes(size.archived).to_string(), DecimalBytes(size.transcripts).to_string());
+        format!(
+            "{archived:>10} for {whole:>10}  {:>4} sessions  {}",
+            size.sessions,
+            size.project.as_deref().unwrap_or("(no project)")
+        )
+    });
+    section("Sources", report.sources.iter().map(|(agent, tally)| source(agent, tally)).collect());
+    section("Archive by project", projects.collect());
+    section("Sessions with no project", report.without_project.clone());
+    section("Notices", messages(&report.notices));
+    section("Fixed", messages(&report.fixed));
+    section("Problems", messages(&report.problems));
+    lines.push(match report.problems.iter().filter(|problem| problem.fixable).count() {
+        _ if report.ok => "\nNo problems: disk, archive and index agree.".to_owned(),
+        0 => format!("\nProblems: {}.", report.problems.len()),
+        fixable => format!(
+            "\nProblems: {}, of which `recall --doctor --fix` repairs {fixable}.",
+            report.problems.len()
+        ),
+    });
+    lines
+}
+
+fn source(agent: &str, tally: &Tally) -> String {
+    let files: Vec<String> =
+        tally.files.iter().map(|(status, count)| format!("{count} {}", status.label())).collect();
+    let unknown: Vec<String> =
+        tally.unknown_types.iter().map(|(name, count)| format!("{name} ×{count}")).collect();
+    let mut line = format!("{agent:<9} {} sessions; files: {}", tally.sessions, files.join(", "));
+    line.extend((tally.damaged_lines > 0).then(|| format!("; {} damaged lines", tally.damaged_lines)));
+    line.extend(
+        (!unknown.is_empty()).then(|| format!("\n            unknown record types: {}", unknown.join(", "))),
+    );
+    line
 }

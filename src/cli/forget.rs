@@ -2,9 +2,35 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use super::{App, Args, print_json, print_lines};
+use crate::ops::forget::{Wish, forget};
 use crate::search::Request;
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--forget is not built yet")
+pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    let upkeep = &args.upkeep;
+    let id = upkeep.forget.as_deref().unwrap_or_default();
+    let done =
+        forget(&mut app.history, Wish { id, old_versions: upkeep.old_versions, is_confirmed: upkeep.yes });
+    app.bar.clear();
+    let done = done?;
+    if args.json {
+        return print_json(&done);
+    }
+    let mut lines = vec![if done.old_versions {
+        format!("Dropped {} old versions of session {}.", done.transcripts, done.id)
+    } else {
+        format!("Forgot session {}. It will not be stored again.", done.id)
+    }];
+    lines.extend(
+        done.forks
+            .iter()
+            .map(|fork| format!("Session {fork} still holds a copy of some of it: recall --forget {fork}")),
+    );
+    lines.extend(done.files.iter().map(|file| format!("The agent's own file is untouched: {file}")));
+    lines.extend(
+        done.set_aside.iter().map(|file| {
+            format!("A damaged archive that was set aside may still have it: {}", file.display())
+        }),
+    );
+    print_lines(&lines)
 }

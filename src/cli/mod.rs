@@ -145,3 +145,8 @@ fn print(text: &str) -> anyhow::Result<ExitCode> {
 fn print_json(value: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
     print(&(serde_json::to_string(value)? + "\n"))
 }
+
+/// Writes lines that name files or sessions, and so may hold anything.
+fn print_lines(lines: &[String]) -> anyhow::Result<ExitCode> {
+    print(&Outlet { redact: true }.clean(&(lines.join("\n") + "\n")))
+}

@@ -2,9 +2,23 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use super::{App, Args, print_json, print_lines};
+use crate::ops::restore::restore;
+use crate::refresh::Effort;
 use crate::search::Request;
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--restore is not built yet")
+pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    let (id, files) = app.ask(|view| {
+        let session = view.find(args.upkeep.restore.as_deref().unwrap_or_default())?;
+        Ok((view.group(session).id.clone(), restore(view, session)?))
+    })?;
+    app.history.fresh(Effort::Answer, |_| Ok(()))?;
+    let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+    match &files[..] {
+        _ if args.json => print_json(&serde_json::json!({ "id": id, "restored": files })),
+        [] => print_lines(&[format!(
+            "Nothing to restore: the files of session {id} exist, and are never overwritten."
+        )]),
+        _ => print_lines(&files.iter().map(|file| format!("Restored {file}")).collect::<Vec<_>>()),
+    }
 }

@@ -69,6 +69,10 @@ impl Index {
         self.folder.join("catalog")
     }
 
+    pub fn is_on_disk(&self) -> bool {
+        self.stamp.is_some()
+    }
+
     /// Whether this is the index that is on disk now.
     pub fn is_current(&self) -> bool {
         self.stamp.is_some()
@@ -108,6 +112,12 @@ impl Index {
             .filter(is_outdated)
             .for_each(|old| drop(fs::remove_dir_all(old)));
         Ok(())
+    }
+
+    /// Deletes it from disk. The layers that are open stay readable.
+    pub fn remove_files(&self) -> Result<()> {
+        let removed = fs::remove_dir_all(&self.folder);
+        if self.folder.exists() { removed.doing("remove", &self.folder) } else { Ok(()) }
     }
 
     /// Keeps the lowest `count` layers, and takes every entry back to where those left it.

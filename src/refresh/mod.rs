@@ -16,6 +16,7 @@ mod replay;
 mod rewrite;
 mod scan;
 mod snapshot;
+mod upkeep;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -25,14 +26,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use capture::store_note;
 pub(crate) use content::Content;
-pub(crate) use lock::Lock;
+pub(crate) use rewrite::each_message;
 pub(crate) use scan::Scan;
 pub(crate) use snapshot::Snapshot;
+pub(crate) use upkeep::{as_it_stands, erase, repair_archive, verify_archive, verify_index};
 
 use self::changes::Changes;
-use crate::archive::{self, Archive};
+use self::lock::Lock;
 use crate::error::{ErrorKind, Result, Warning};
-use crate::index::{Index, Layer};
 use crate::model::Time;
 use crate::settings::{Progress, Settings};
 
@@ -42,7 +43,7 @@ const SMALL_BACKLOG: u64 = 4 << 20;
 const READ_ONLY_BUDGET: u64 = 128 << 20;
 
 /// How thorough a refresh is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effort {
     /// Enough for a fresh answer, as fast as possible.
     Answer,
@@ -110,12 +111,7 @@ pub(crate) fn refresh(settings: &Settings, effort: Effort) -> Result<(Snapshot, 
     let mut stale = update(&run, &scan, &mut snapshot, effort)?;
     // A project that has only now become known may hold more history.
     if scan.add_projects(settings, &snapshot.index.catalog.projects) {
-        stale |= update(
-            &run,
-            &scan,
-            &mut snapshot,
-            if effort == Effort::Rebuild { Effort::Archive } else { effort },
-        )?;
+        stale |= update(&run, &scan, &mut snapshot, effort.min(Effort::Archive))?;
     }
 
     let fresh = locked(&run.fresh);
@@ -190,65 +186,4 @@ fn update_in_memory(
     capture::capture(run, snapshot, scan, changes)?;
     let is_cut = snapshot.skip_oldest(2 * READ_ONLY_BUDGET) || is_cut;
     snapshot.catch_up(run).map(|_| is_cut)
-}
-
-/// Changes the archive under the lock, and then brings the index into line with it.
-///
-/// `change` returns how many of the index's layers may stay.
-pub(crate) fn rewrite_history(
-    settings: &Settings,
-    change: impl FnOnce(&Snapshot) -> Result<usize>,
-) -> Result<Snapshot> {
-    let (_lock, run) = (Lock::take(settings, true)?, Run::new(settings));
-    let mut snapshot = Snapshot::load_for_writing(settings)?;
-    snapshot.catch_up(&run)?;
-    let layers = snapshot.archive.write(|| change(&snapshot))?;
-    snapshot.sync()?;
-    snapshot.index.truncate(layers)?;
-    flush::flush(&run, &mut snapshot)?;
-    Ok(snapshot)
-}
-
-/// Returns the history as archive and index have it, without looking at the agents' files.
-pub(crate) fn as_it_stands(settings: &Settings) -> Result<Snapshot> {
-    let mut snapshot = Snapshot::load(settings)?;
-    snapshot.catch_up(&Run::new(settings))?;
-    Ok(snapshot)
-}
-
-/// Checks SQLite's structures and every chunk's checksum.
-pub(crate) fn verify_archive(archive: &Archive) -> Result<()> {
-    use rayon::prelude::*;
-    archive.check_structure()?;
-    archive.head()?;
-    let read = |stream| archive.read(stream, 0..u64::MAX, |_| std::ops::ControlFlow::Continue(()));
-    archive.streams(0)?.par_iter().try_for_each(read)
-}
-
-/// Sets a damaged archive aside and keeps what can be read, unless another process already has.
-pub(crate) fn repair_archive(settings: &Settings) -> Result<Option<Warning>> {
-    let (_lock, file) = (Lock::take(settings, true)?, settings.archive_file());
-    let damage =
-        match Archive::open(&file).and_then(|archive| archive.as_ref().map_or(Ok(()), verify_archive)) {
-            Err(error) if error.kind() == ErrorKind::DamagedArchive => error,
-            other => return other.map(|()| None),
-        };
-    let salvage = archive::salvage(&file, settings.env.now())?;
-    let mut message = format!(
-        "{damage}. It is set aside as {}, and {} transcripts were kept",
-        salvage.set_aside.display(),
-        salvage.kept
-    );
-    if !salvage.incomplete.is_empty() {
-        message += &format!(
-            "; these only in part, unless their files still exist: {}",
-            salvage.incomplete.join(", ")
-        );
-    }
-    Ok(Some(Warning::new("damaged_archive", message)))
-}
-
-/// Checks every byte of the index on disk, if there is one.
-pub(crate) fn verify_index(settings: &Settings) -> Result<()> {
-    Index::open(&settings.data_dir).map_or(Ok(()), |index| index.layers.iter().try_for_each(Layer::verify))
 }

@@ -8,6 +8,7 @@ use crate::archive::Archive;
 use crate::error::Result;
 use crate::model::{Facts, Message, Stream, hash};
 use crate::settings::Settings;
+use crate::sources::Record;
 
 /// Whether `new` has every message of `old`. One that has only grown in place, as a reply does
 /// while it is being written, counts as still there.
@@ -34,14 +35,15 @@ pub(super) fn loses_nothing(
         && unread(&before) <= unread(&after))
 }
 
-fn each_message(
+/// Parses a stream from the archive without holding more than one record of it.
+pub(crate) fn each_message(
     settings: &Settings,
     archive: &Archive,
     stream: &Stream,
     mut each: impl FnMut(&Message),
 ) -> Result<Facts> {
     let Some(mut reader) = settings.reader(stream) else { return Ok(Facts::default()) };
-    let mut record = |record: crate::sources::Record| record.messages.iter().for_each(&mut each);
+    let mut record = |record: Record| record.messages.iter().for_each(&mut each);
     archive.read(stream, 0..stream.length, |bytes| {
         reader.push(bytes, &mut record);
         ControlFlow::Continue(())

@@ -111,14 +111,17 @@ impl Scan {
         roots
     }
 
-    /// What could not be looked at.
-    pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
-        let absent = self.absent.iter().map(|(name, home)| {
+    pub fn absent_homes(&self) -> impl Iterator<Item = Warning> {
+        self.absent.iter().map(|(name, home)| {
             Warning::new(
                 "absent_home",
                 format!("the home `{name}` is not at {}; its archived sessions are searched", home.display()),
             )
-        });
+        })
+    }
+
+    /// What could not be looked at.
+    pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
         let faults = self.sites.iter().flat_map(|site| {
             let agent = settings.sources[site.source].agent();
             site.listing
@@ -126,7 +129,7 @@ impl Scan {
                 .iter()
                 .map(move |(path, cause)| Warning::about("unreadable", agent, path.display(), cause))
         });
-        absent.chain(faults).collect()
+        self.absent_homes().chain(faults).collect()
     }
 }
 

@@ -61,9 +61,9 @@ impl Snapshot {
         self.file.is_some()
     }
 
-    /// Whether the index on disk was there, whole, and describes the same sessions as the archive.
-    pub fn is_index_sound(&self) -> bool {
-        !self.is_outdated
+    /// Whether there is an index on disk that belongs to this archive.
+    pub fn has_index(&self) -> bool {
+        self.index.is_on_disk()
     }
 
     /// Whether nobody has written since it was loaded.

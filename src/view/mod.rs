@@ -61,18 +61,20 @@ impl View {
 
     /// The sessions in which something was said, and that are not excluded.
     pub fn sessions(&self) -> impl Iterator<Item = u32> {
-        let config = &self.settings.config;
-        let is_excluded = move |session| {
-            !config.exclude.0.is_empty()
-                && self
-                    .folders(session)
-                    .any(|(folder, project)| config.excludes(folder) || config.excludes(project))
-        };
         let has_talk = |session| {
             self.parts(session).any(|entry| entry.facts.searchable > 0 && entry.facts.part != Part::Side)
         };
         (0..self.catalog().groups.len() as u32)
-            .filter(move |&session| has_talk(session) && !is_excluded(session))
+            .filter(move |&session| has_talk(session) && !self.is_excluded(session))
+    }
+
+    /// Whether it worked in a project that the config file excludes.
+    pub fn is_excluded(&self, session: u32) -> bool {
+        let config = &self.settings.config;
+        !config.exclude.0.is_empty()
+            && self
+                .folders(session)
+                .any(|(folder, project)| config.excludes(folder) || config.excludes(project))
     }
 
     /// How many sessions there are, and how many chat messages.

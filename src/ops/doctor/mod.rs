@@ -1,0 +1,215 @@
+//! Compares disk, archive and index as they stand, and accounts for every file.
+
+mod files;
+mod retention;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::files::{File, Status};
+use crate::error::{ErrorKind, Result};
+use crate::history::History;
+use crate::index::Entry;
+use crate::refresh::{self, Effort, Scan};
+use crate::settings::Settings;
+use crate::view::View;
+
+/// What an examination found. It is printed as JSON as it is.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Report {
+    /// Whether there is no problem.
+    pub ok: bool,
+    pub problems: Vec<Finding>,
+    /// What is worth knowing, and is no fault of recall's data.
+    pub notices: Vec<Finding>,
+    /// What `--fix` has put right.
+    pub fixed: Vec<Finding>,
+    pub sources: BTreeMap<String, Tally>,
+    pub files: Vec<File>,
+    pub disk: Disk,
+    /// The ids of the sessions with no project.
+    pub without_project: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Finding {
+    pub code: &'static str,
+    pub message: String,
+    /// Whether `--fix` can repair it.
+    pub fixable: bool,
+}
+
+/// One agent's files, counted.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Tally {
+    pub sessions: usize,
+    pub files: BTreeMap<Status, usize>,
+    pub damaged_lines: u32,
+    pub unknown_types: BTreeMap<String, u32>,
+}
+
+/// Sizes in bytes.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Disk {
+    pub data_folder: String,
+    pub archive: u64,
+    pub index: u64,
+    /// Largest first.
+    pub projects: Vec<ProjectSize>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct ProjectSize {
+    pub project: Option<String>,
+    pub sessions: usize,
+    /// Its transcripts as the agents wrote them.
+    pub transcripts: u64,
+    pub archived: u64,
+}
+
+impl Finding {
+    fn new(code: &'static str, message: impl ToString) -> Self {
+        Self { code, message: message.to_string(), fixable: false }
+    }
+
+    fn fixable(code: &'static str, message: impl ToString) -> Self {
+        Self { fixable: true, ..Self::new(code, message) }
+    }
+}
+
+/// Examines everything, and changes nothing.
+pub(crate) fn examine(settings: &Arc<Settings>) -> Result<Report> {
+    let mut report = Report::default();
+    report.disk.data_folder = settings.data_dir.to_string_lossy().into_owned();
+    if let Err(error) = fill(settings, &mut report) {
+        if !matches!(error.kind(), ErrorKind::DamagedArchive | ErrorKind::DamagedIndex) {
+            return Err(error);
+        }
+        report.problems.push(Finding::fixable(error.code(), error));
+    }
+    report.ok = report.problems.is_empty();
+    Ok(report)
+}
+
+/// Repairs what can be repaired, and examines what is left.
+pub(crate) fn fix(history: &mut History) -> Result<Report> {
+    let mut before = examine(&history.settings)?.problems;
+    before.retain(|problem| problem.fixable);
+    let set_aside = refresh::repair_archive(&history.settings)?;
+    history.fresh(if before.is_empty() { Effort::Archive } else { Effort::Rebuild }, |_| Ok(()))?;
+    let mut report = examine(&history.settings)?;
+    report.fixed = before.into_iter().filter(|problem| !report.problems.contains(problem)).collect();
+    report.notices.extend(set_aside.map(|warning| Finding::new(warning.code, warning.message)));
+    Ok(report)
+}
+
+fn fill(settings: &Arc<Settings>, report: &mut Report) -> Result<()> {
+    refresh::verify_index(settings)?;
+    let view = View {
+        settings: Arc::clone(settings),
+        snapshot: refresh::as_it_stands(settings)?,
+        report: refresh::Report::default(),
+    };
+    let entries = &view.catalog().entries;
+    refresh::verify_archive(&view.snapshot.archive)?;
+    if !view.snapshot.has_index() && !entries.is_empty() {
+        report.problems.push(Finding::fixable("damaged_index", "the index is missing or damaged"));
+    }
+    let mismatches =
+        entries.par_iter().map(|entry| index_mismatch(&view, entry)).filter_map(Result::transpose);
+    report.problems.extend(mismatches.collect::<Result<Vec<_>>>()?);
+
+    let mut scan = Scan::homes(settings);
+    scan.add_projects(settings, &view.catalog().projects);
+    report.files = files::account(&view, &scan)?;
+    report.notices.extend(retention::findings(settings, &scan));
+    report.notices.extend(scan.absent_homes().map(|warning| Finding::new(warning.code, warning.message)));
+    judge_files(report);
+    measure(&view, report)
+}
+
+/// Parses a transcript from the archive again, and compares that with its documents.
+fn index_mismatch(view: &View, entry: &Entry) -> Result<Option<Finding>> {
+    if !entry.stream.state.is_transcript() || view.settings.source(&entry.stream).is_none() {
+        return Ok(None);
+    }
+    let mut parsed = Vec::new();
+    refresh::each_message(&view.settings, &view.snapshot.archive, &entry.stream, |message| {
+        parsed.push(message.fingerprint())
+    })?;
+    let is_same = view.index().docs(entry).map(|(_, detail)| detail.fingerprint).eq(parsed);
+    Ok((!is_same).then(|| {
+        Finding::fixable(
+            "index_mismatch",
+            format!("{}: the index and the archive differ", entry.stream.name()),
+        )
+    }))
+}
+
+fn judge_files(report: &mut Report) {
+    for file in &report.files {
+        let tally = report.sources.entry(file.source.clone()).or_default();
+        *tally.files.entry(file.status).or_default() += 1;
+        tally.damaged_lines += file.damaged_lines;
+        for (name, count) in &file.unknown_types {
+            *tally.unknown_types.entry(name.clone()).or_default() += count;
+        }
+        let about = |problem: &str| format!("{}: {problem}", file.file);
+        let reason = about(file.reason.as_deref().unwrap_or_default());
+        match file.status {
+            Status::Unreadable => report.problems.push(Finding::new("unreadable", reason)),
+            Status::NotArchived => report.problems.push(Finding::fixable("not_archived", reason)),
+            _ if file.damaged_lines > 0 => {
+                report.notices.push(Finding::new(
+                    "damaged_line",
+                    about(&format!("{} damaged lines", file.damaged_lines)),
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn measure(view: &View, report: &mut Report) -> Result<()> {
+    let mut projects: BTreeMap<Option<&str>, ProjectSize> = BTreeMap::new();
+    let shown: Vec<u32> = view.sessions().collect();
+    for session in 0..view.catalog().groups.len() as u32 {
+        let (group, project) = (view.group(session), view.project(session));
+        let size = projects
+            .entry(project)
+            .or_insert_with(|| ProjectSize { project: project.map(str::to_owned), ..ProjectSize::default() });
+        for entry in view.entries(session) {
+            size.transcripts += entry.stream.length;
+            size.archived += view.snapshot.archive.stored_size(&entry.stream)?;
+        }
+        if shown.binary_search(&session).is_ok() {
+            size.sessions += 1;
+            report.sources.entry(group.agent.clone()).or_default().sessions += 1;
+            report.without_project.extend(project.is_none().then(|| group.id.clone()));
+        } else if view.is_excluded(session) {
+            let message = format!(
+                "session {0} was stored before its project was excluded; to erase it: recall --forget {0}",
+                group.id
+            );
+            report.notices.push(Finding::new("excluded", message));
+        }
+    }
+    report.disk.projects = projects.into_values().collect();
+    report.disk.projects.sort_by_key(|size| std::cmp::Reverse(size.archived));
+    let size_of = |path| {
+        walkdir::WalkDir::new(path)
+            .into_iter()
+            .flatten()
+            .filter_map(|file| file.metadata().ok())
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum::<u64>()
+    };
+    let archive = view.settings.archive_file();
+    report.disk.archive = size_of(crate::files::with_suffix(&archive, "-wal")) + size_of(archive);
+    report.disk.index = size_of(view.index().folder().to_owned());
+    Ok(())
+}
