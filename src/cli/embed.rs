@@ -2,9 +2,17 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use super::{App, Args, print, print_json, tell};
 use crate::search::Request;
+use crate::semantic::{self, Embedded};
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--embed is not built yet")
+pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    if let Some(what) = semantic::download_notice(&app.history.settings) {
+        tell(format_args!("Downloading {what}"));
+    }
+    let done @ Embedded { embedded, total } = app.ask(|view| semantic::embed(view, &request.filter))?;
+    if args.json {
+        return print_json(&done);
+    }
+    print(&format!("Embedded {embedded} messages; {total} can be found by meaning.\n"))
 }

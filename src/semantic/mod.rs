@@ -1,20 +1,45 @@
 //! Search by meaning.
+//!
+//! Chat is cut into [`passages`], and one of two small [`models`] turns each into a vector, which
+//! goes in the [`store`]. A [`search`](mod@search) adds the nearest vectors to the word ranking,
+//! and has the other model read the best passages of the top sessions.
 
-use crate::error::{Error, Result};
-use crate::search::{Answer, Request};
-use crate::view::View;
+#[cfg(not(feature = "semantic"))]
+mod absent;
+#[cfg(feature = "semantic")]
+mod backlog;
+#[cfg(feature = "semantic")]
+mod bert;
+#[cfg(feature = "semantic")]
+mod fuse;
+#[cfg(any(feature = "semantic", feature = "summarize"))]
+pub(crate) mod http;
+#[cfg(feature = "semantic")]
+mod hub;
+#[cfg(feature = "semantic")]
+mod models;
+#[cfg(feature = "semantic")]
+mod passages;
+#[cfg(feature = "semantic")]
+mod search;
+#[cfg(feature = "semantic")]
+mod store;
 
-/// Searches by words and by meaning together.
-pub(crate) fn search(_view: &View, _request: &Request) -> Result<Answer> {
-    Err(Error::declined("--semantic is not built yet"))
-}
+use serde::Serialize;
 
-/// Embeds what is new, if embedding has ever been used.
-pub(crate) fn keep_up(_view: &View) -> Result<()> {
-    Ok(())
-}
+#[cfg(not(feature = "semantic"))]
+pub(crate) use self::absent::{download_notice, embed, keep_up, prune, search};
+#[cfg(feature = "semantic")]
+pub(crate) use self::{backlog::embed, backlog::keep_up, hub::download_notice, search::search, store::prune};
 
-/// Removes from disk every vector whose message is no longer in the view.
-pub(crate) fn prune(_view: &View) -> Result<()> {
-    Ok(())
+/// The folder of the vectors, in the data folder.
+const FOLDER: &str = "vectors";
+
+/// What a run of [`embed`] did.
+#[derive(Debug, Serialize)]
+pub(crate) struct Embedded {
+    /// How many different messages got their vectors.
+    pub embedded: usize,
+    /// How many have them now, of those that the filter selects.
+    pub total: usize,
 }

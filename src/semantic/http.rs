@@ -1,0 +1,79 @@
+//! The HTTP client, for the two things that leave the machine: model downloads and `--summarize`.
+
+use std::fs;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::Proxy;
+use ureq::config::ConfigBuilder;
+use ureq::http::Uri;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::typestate::AgentScope;
+
+use crate::env::Env;
+use crate::error::{Doing, Error, ErrorKind, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The start of a client for the server at `url`. It follows the usual variables for proxies and
+/// certificates, and takes no status for an error.
+pub(crate) fn client(env: &Env, url: &str) -> Result<ConfigBuilder<AgentScope>> {
+    let is_web = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some();
+    let uri = url.parse().ok().filter(is_web);
+    let uri = uri.ok_or_else(|| Error::usage(format!("`{url}` is no http:// or https:// address")))?;
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but runs nothing at start-up")]
+    let crypto = rustls::crypto::ring::default_provider();
+    let tls =
+        TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(crypto)).root_certs(roots(env)?);
+    Ok(ureq::Agent::config_builder()
+        .user_agent(concat!("recall/", env!("CARGO_PKG_VERSION")))
+        .http_status_as_error(false)
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .proxy(proxy(env, &uri)?)
+        .tls_config(tls.build()))
+}
+
+fn roots(env: &Env) -> Result<RootCerts> {
+    let Some(file) = env.path("SSL_CERT_FILE") else { return Ok(RootCerts::WebPki) };
+    let pem = fs::read(&file).doing("read", &file)?;
+    let certificates = parse_pem(&pem).filter_map(|item| match item {
+        Ok(PemItem::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    });
+    Ok(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()))
+}
+
+fn proxy(env: &Env, uri: &Uri) -> Result<Option<Proxy>> {
+    let var = |name: &str| env.text(name).or_else(|| env.text(&name.to_uppercase()));
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    let covers = |domain: &str| {
+        let domain = domain.trim().trim_start_matches(['*', '.']);
+        host == domain || host.ends_with(&format!(".{domain}"))
+    };
+    let is_direct = host == "localhost"
+        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        || var("no_proxy").is_some_and(|list| list == "*" || list.split(',').any(covers));
+    let name = format!("{}_proxy", uri.scheme_str().unwrap_or_default());
+    let address = var(&name).or_else(|| var("all_proxy")).filter(|_| !is_direct);
+    // The value is not repeated, since it may hold a password.
+    let unusable = |_| Error::new(ErrorKind::Config, format!("{name} or all_proxy names no usable proxy"));
+    address.map(|address| Proxy::new(address).map_err(unusable)).transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::env::Platform;
+
+    #[test]
+    fn local_and_exempt_hosts_skip_the_proxy() {
+        let vars = [("HTTPS_PROXY", "http://proxy.test:3128"), ("no_proxy", "a.test, .corp.test")];
+        let env = Env::fake(Platform::Linux, &vars);
+        let is_proxied = |url: &str| proxy(&env, &url.parse().unwrap()).unwrap().is_some();
+        assert!(is_proxied("https://models.test") && is_proxied("https://notcorp.test"));
+        for url in ["https://localhost", "https://[::1]:8", "https://llm.corp.test", "http://models.test"] {
+            assert!(!is_proxied(url), "{url}");
+        }
+    }
+}
