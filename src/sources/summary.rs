@@ -18,10 +18,15 @@ pub(crate) struct Note {
     pub summary: Summary,
 }
 
+#[cfg(feature = "summarize")]
 impl Note {
     /// The name of its stream.
     pub fn name(&self) -> String {
         format!("{NAME}:{}:{}", self.agent, self.session)
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("strings and numbers always serialize")
     }
 }
 
