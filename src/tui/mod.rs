@@ -1,1 +1,5 @@
 //! The terminal browser.
+
+mod screen;
+
+pub(crate) use screen::Screen;

@@ -1,0 +1,167 @@
+//! `read-session`.
+
+mod args;
+mod follow;
+mod form;
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+pub(super) use self::args::Args;
+use self::args::Format;
+use self::form::Form;
+use super::{App, print, tell};
+use crate::error::{Doing, Error};
+use crate::model::Transcript;
+use crate::read::live::Piped;
+use crate::read::{self, Opened, Overview, Page, Pick, ToolUse};
+use crate::render::overview;
+use crate::render::terminal::{self, Line};
+use crate::tui::Screen;
+
+pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut app = App::new(args.home.as_deref(), args.output.no_redact)?;
+    let screen = Screen::of(&app.history.settings.env).filter(|_| args.output.path.is_none());
+    let mut command = Command { app: &mut app, args: &args, screen };
+    let outcome = command.run();
+    app.bar.clear();
+    outcome
+}
+
+impl Args {
+    fn is_piped(&self) -> bool {
+        self.session.as_os_str() == "-"
+    }
+}
+
+/// One run of the command.
+struct Command<'a> {
+    app: &'a mut App,
+    args: &'a Args,
+    /// The terminal, if that is where the output goes.
+    screen: Option<Screen>,
+}
+
+impl Command<'_> {
+    fn run(&mut self) -> anyhow::Result<ExitCode> {
+        let (Args { modes, output, .. }, outlet) = (self.args, self.app.history.settings.outlet);
+        let form = Form::new(self.args, self.screen);
+        let pick = form.pick(self.args);
+        let is_live = self.args.is_piped()
+            && output.pretty
+            && output.path.is_none()
+            && !output.browse
+            && pick.is_unbounded();
+        if modes.raw {
+            self.raw()
+        } else if modes.info {
+            let mut opened = self.open(&Pick::default())?;
+            opened.session =
+                opened.session.or_else(|| read::session_of(&mut self.app.history, &opened.transcript.file));
+            let overview = Overview::new(opened, &self.app.history.settings);
+            self.report(&overview::Json::from(&overview), overview::info(&overview))
+        } else if let Some(name) = &modes.tools {
+            let calls = ToolUse::list(&self.open(&pick)?.transcript, name, &pick, outlet);
+            self.report(&calls, overview::tools(&calls, output.full))
+        } else if modes.follow || is_live {
+            follow::run(self.app, self.args, form)
+        } else {
+            let page = self.page(&pick)?;
+            self.deliver(&form.render(&page, self.args)?, matches!(form, Form::Styled(_)))
+        }
+    }
+
+    fn open(&mut self, pick: &Pick) -> anyhow::Result<Opened> {
+        let opened = if self.args.is_piped() {
+            let mut piped = Piped::open(&self.app.history.settings, io::stdin().lock())?;
+            while piped.advance()? {}
+            Opened { transcript: piped.transcript, session: None }
+        } else {
+            read::open_for(&mut self.app.history, &self.args.session, pick)?
+        };
+        self.app.bar.clear();
+        let Transcript { file, damage, facts, .. } = &opened.transcript;
+        if let Some(first) = damage.first() {
+            let more =
+                if damage.len() > 1 { format!(" (and {} more)", damage.len() - 1) } else { String::new() };
+            tell(format_args!("Warning: {file}: skipped line {}: {}{more}", first.line, first.cause));
+        }
+        if let Some(n) = self.args.messages.around.filter(|n| *n > facts.messages) {
+            return Err(
+                Error::not_found(format!("there is no message {n}: {file} has {}", facts.messages)).into()
+            );
+        }
+        self.spare(Path::new(file))?;
+        Ok(opened)
+    }
+
+    fn page(&mut self, pick: &Pick) -> anyhow::Result<Page> {
+        let Opened { transcript, session } = self.open(pick)?;
+        let mut page = Page::new(transcript, pick, self.app.history.settings.outlet);
+        page.title = session.and_then(|session| session.title).unwrap_or(page.title);
+        if let Some(n) = pick.around.filter(|_| !self.args.output.full && !self.args.output.browse) {
+            page.fit(self.args.messages.budget, n);
+        }
+        Ok(page)
+    }
+
+    fn raw(&mut self) -> anyhow::Result<ExitCode> {
+        let mut bytes = Vec::new();
+        if self.args.is_piped() {
+            io::stdin().read_to_end(&mut bytes)?;
+        } else {
+            self.spare(&self.args.session)?;
+            bytes = read::raw(&mut self.app.history, &self.args.session)?;
+        }
+        self.app.bar.clear();
+        match &self.args.output.path {
+            Some(path) => save(path, &bytes)?,
+            None => io::stdout().write_all(&bytes)?,
+        }
+        print("")
+    }
+
+    /// Refuses to write the output over the transcript that it is made from.
+    fn spare(&self, transcript: &Path) -> Result<(), Error> {
+        match self.args.output.path.as_ref().and_then(|path| path.canonicalize().ok()) {
+            Some(path) if transcript.canonicalize().is_ok_and(|transcript| transcript == path) => {
+                Err(Error::declined(format!(
+                    "{} is the transcript itself, and is not overwritten",
+                    path.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Shows what a mode found: as `lines`, unless JSON is asked for.
+    fn report(&self, value: &impl serde::Serialize, lines: Vec<Line>) -> anyhow::Result<ExitCode> {
+        match self.args.output.format() {
+            Some(Format::Json) => self.deliver(&json(value)?, false),
+            Some(_) => Err(Error::usage("--info, --tools and --file print text or JSON").into()),
+            None => self
+                .deliver(&terminal::text(&lines, self.screen.is_some_and(|screen| screen.has_colour)), true),
+        }
+    }
+
+    fn deliver(&self, text: &str, may_page: bool) -> anyhow::Result<ExitCode> {
+        let screen = self.screen.filter(|_| may_page && !self.args.output.no_pager);
+        match &self.args.output.path {
+            Some(path) => save(path, text.as_bytes())?,
+            None if screen.is_some_and(|screen| screen.page(text, &self.app.history.settings.env)) => {}
+            None => return print(text),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// An export is as private as the transcript, until its owner shares it.
+fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let file = crate::files::private_file().truncate(true).open(path);
+    file.and_then(|mut file| file.write_all(bytes)).doing("write", path)
+}
+
+fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}

@@ -1,0 +1,65 @@
+//! The edits that a call asks for, as the lines of a diff.
+
+use std::time::Duration;
+
+use similar::{ChangeTag, TextDiff};
+
+use crate::calls::{Change, Edit};
+use crate::model::Message;
+
+/// How many unchanged lines stand around a change.
+const CONTEXT: usize = 2;
+/// After this long, a coarser diff will do.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// Each line starts with `+`, `-`, a space, or `@` for a heading. Other messages than edits have none.
+pub(super) fn of(message: &Message) -> Vec<String> {
+    let edits = message.call.as_ref().map(|call| call.edits()).unwrap_or_default();
+    let has_several_files = edits.iter().any(|edit| edit.path != edits[0].path);
+    let mut lines = Vec::new();
+    for Edit { path, change } in &edits {
+        let body = match change {
+            Change::Write { content } => content.lines().map(|line| format!("+{line}")).collect(),
+            Change::Replace { old, new, .. } => between(old, new),
+            Change::Delete => vec!["@@ deleted".to_owned()],
+            Change::Move { to } => vec![format!("@@ moved to {to}")],
+            Change::Unknown => continue,
+        };
+        if has_several_files || !lines.is_empty() {
+            lines.push(format!("@@ {path}"));
+        }
+        lines.extend(body);
+    }
+    lines
+}
+
+/// What a call is about: the file that it edits, or else its command or first argument.
+pub(super) fn subject(message: &Message) -> String {
+    let Some(call) = &message.call else { return message.text.lines().next().unwrap_or_default().to_owned() };
+    let mut paths: Vec<String> = call.edits().into_iter().map(|edit| edit.path).collect();
+    paths.dedup();
+    let subject = match call.command() {
+        _ if !paths.is_empty() => paths.join(", "),
+        Some(command) => return command,
+        None => message.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().to_owned(),
+    };
+    call.folder.as_ref().map_or(subject.clone(), |folder| subject.replace(&format!("{folder}/"), ""))
+}
+
+fn between(old: &str, new: &str) -> Vec<String> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
+    let mut lines = Vec::new();
+    for hunk in diff.grouped_ops(CONTEXT) {
+        lines.extend((!lines.is_empty()).then(|| "@@".to_owned()));
+        for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
+            let sign = match change.tag() {
+                ChangeTag::Equal => ' ',
+                ChangeTag::Delete => '-',
+                ChangeTag::Insert => '+',
+            };
+            lines.push(format!("{sign}{}", change.value()));
+        }
+    }
+    lines
+}

@@ -1,0 +1,82 @@
+//! A page as Markdown.
+
+use pulldown_cmark::{Event, Parser, Tag};
+
+use super::{OPTIONS, is_safe};
+use crate::model::Kind;
+use crate::read::Page;
+use crate::render::{diff, messages, units};
+
+/// Escaping one piece of markup can bring another to life. After this many rounds, a fence will do.
+const ROUNDS: usize = 4;
+
+pub(crate) fn markdown(page: &Page) -> String {
+    let mut blocks = vec![format!("# {}", literal(&page.title)), literal(&page.about.join(" · "))];
+    for shown in &page.messages {
+        let (message, label) = (&shown.message, literal(&messages::label(shown)));
+        if message.kind.is_chat() {
+            let time = message.time.map(|time| format!(" · {}", units::minute(time))).unwrap_or_default();
+            blocks.extend([format!("## {label}{time}"), quoted(&message.text)]);
+            continue;
+        }
+        let diff = diff::of(message);
+        blocks.extend(match message.kind {
+            Kind::ToolCall if !diff.is_empty() => {
+                let subject = crate::text::one_line(&diff::subject(message), 200);
+                [format!("**{label}** {}", literal(&subject)), fenced("diff", &diff.join("\n"))]
+            }
+            _ => [format!("**{label}**"), fenced("text", &message.text)],
+        });
+    }
+    blocks.join("\n\n") + "\n"
+}
+
+/// One line in which nothing is markup.
+fn literal(text: &str) -> String {
+    text.chars().flat_map(|c| "\\`*[]<>&#~".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+/// In a fence that is longer than any inside it.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// Chat keeps its Markdown. It stands in a quotation, which ends any fence that it leaves open.
+fn quoted(text: &str) -> String {
+    let lines: Vec<String> = text.lines().map(|line| format!("> {line}")).collect();
+    let mut quoted = lines.join("\n");
+    for _ in 0..ROUNDS {
+        let live = live_markup(&quoted);
+        if live.is_empty() {
+            return quoted;
+        }
+        let escape = |(at, c): (usize, char)| match live.binary_search(&at) {
+            Ok(_) if c == '<' => "&lt;".to_owned(),
+            Ok(_) => format!("&#{};", u32::from(c)),
+            Err(_) => c.to_string(),
+        };
+        quoted = quoted.char_indices().map(escape).collect();
+    }
+    fenced("text", text)
+}
+
+/// Where HTML, an image, a link that may run code, or a definition for other messages' links starts.
+fn live_markup(text: &str) -> Vec<usize> {
+    let events = Parser::new_ext(text, OPTIONS).into_offset_iter();
+    let mut starts: Vec<usize> =
+        events.reference_definitions().iter().map(|(_, link)| link.span.start).collect();
+    for (event, span) in events {
+        match event {
+            Event::Html(_) | Event::InlineHtml(_) => {
+                starts.extend(text[span.clone()].match_indices('<').map(|(at, _)| span.start + at));
+            }
+            Event::Start(Tag::Image { .. }) => starts.push(span.start),
+            Event::Start(Tag::Link { dest_url, .. }) if !is_safe(&dest_url) => starts.push(span.start),
+            _ => {}
+        }
+    }
+    starts.sort_unstable();
+    starts
+}
