@@ -140,6 +140,17 @@ impl<'a> Home<'a> {
         self.var(name).unwrap_or_else(|| self.dir.join(usual))
     }
 
+    /// The `usual` folder inside this home, and the one that a variable names. History that was
+    /// written before the variable was set stays in the first.
+    pub fn folders(&self, usual: &str, name: &str) -> Vec<PathBuf> {
+        [self.dir.join(usual)].into_iter().chain(self.var(name)).collect()
+    }
+
+    /// A variable's value, for a path that does not start at the working folder.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.env?.text(name)
+    }
+
     /// The systems whose conventions may apply here.
     pub fn platforms(&self) -> &[Platform] {
         self.env.map_or(&Platform::ALL, |env| std::slice::from_ref(&env.platform))

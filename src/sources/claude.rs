@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::side_file::SideFile;
 use super::walk::is_named;
 use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command};
 use crate::env::Home;
@@ -76,7 +77,7 @@ impl Source for Claude {
     }
 
     fn roots(&self, home: &Home<'_>) -> Vec<PathBuf> {
-        [home.dir.join(".claude")].into_iter().chain(home.var(ROOT_VARIABLE)).collect()
+        home.folders(".claude", ROOT_VARIABLE)
     }
 
     fn find(&self, root: &Path, walk: &Walk) {
@@ -144,29 +145,6 @@ fn role(path: &Path) -> Role {
         parent if is_agent => Role::Subagent(parent),
         Some(session) => Role::Metadata(session),
         None => Role::Session,
-    }
-}
-
-/// A file that belongs to a session but is no conversation.
-#[derive(Serialize, Deserialize)]
-struct SideFile {
-    session: String,
-    part: Part,
-}
-
-impl Parser for SideFile {
-    fn needs_whole(&self) -> bool {
-        true
-    }
-
-    fn whole(&mut self, text: &str, out: &mut Sink) {
-        (out.facts.id, out.facts.part) = (self.session.clone(), self.part.clone());
-        if self.part != Part::Side {
-            // The result of an MCP tool is spilled as its list of blocks.
-            let blocks = Json::parse(text);
-            let is_blocks = blocks.items().first().is_some_and(|block| block["type"].text() == "text");
-            out.result(None, if is_blocks { content::text(&blocks) } else { text.to_owned() }, Outcome::Ok);
-        }
     }
 }
 
@@ -286,16 +264,12 @@ impl Lines {
     }
 
     fn prompt(&mut self, content: &Json<'_>, form: Form, out: &mut Sink) {
-        let blocks = content::texts(content).filter(|text| !text.starts_with("[Request interrupted"));
-        let text = content::join(blocks.map(|text| content::without(text, &INJECTED)));
+        let text = content::join(content::texts(content).map(typed));
         let inside = |tag| content::inside(&text, tag).unwrap_or_default();
         if text.starts_with("<bash-input>") {
             out.call(None, "shell", serde_json::json!({ "command": inside("bash-input") }));
         } else if text.starts_with("<bash-std") {
             out.result(None, content::join([inside("bash-stdout"), inside("bash-stderr")]), Outcome::Ok);
-        } else if text.starts_with("<command-name>") {
-            let name = inside("command-name").trim_start_matches('/');
-            out.say(Kind::User, format!("/{name} {}", inside("command-args")).trim_end());
         } else if self.is_new_prompt(&text, form) {
             out.say(Kind::User, text);
         }
@@ -389,6 +363,20 @@ impl Lines {
         out.spend(reply.to_le_bytes(), model.name(), growth, None);
         counted += growth;
         remember(&mut self.replies, (reply, counted));
+    }
+}
+
+/// What the user typed, of one block of a prompt.
+pub(super) fn typed(block: &str) -> String {
+    let text = content::without(block, &INJECTED);
+    let inside = |tag| content::inside(&text, tag).unwrap_or_default();
+    if text.starts_with("[Request interrupted") {
+        String::new()
+    } else if text.trim_start().starts_with("<command-name>") {
+        let name = inside("command-name").trim_start_matches('/');
+        format!("/{name} {}", inside("command-args")).trim_end().to_owned()
+    } else {
+        text.into_owned()
     }
 }
 

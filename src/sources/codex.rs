@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::walk::is_named;
-use super::{Chats, Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command};
+use super::{Chats, Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, export, resume_command};
 use crate::env::Home;
 use crate::model::{Facts, Kind, Naming, Outcome, Part, Resume, Time, Tokens, hash};
 
@@ -38,7 +38,7 @@ impl Source for Codex {
     }
 
     fn roots(&self, home: &Home<'_>) -> Vec<PathBuf> {
-        [home.dir.join(".codex")].into_iter().chain(home.var(ROOT_VARIABLE)).collect()
+        home.folders(".codex", ROOT_VARIABLE)
     }
 
     fn find(&self, root: &Path, walk: &Walk) {
@@ -62,9 +62,7 @@ impl Source for Codex {
         let text = crate::text::decode(&bytes);
         let named = text.lines().filter_map(|line| Some((Json::parse(line)["id"].name()?.to_owned(), line)));
         for (id, line) in named.collect::<BTreeMap<_, _>>() {
-            if chats.wants(&id, hash(0, line)) {
-                chats.put(&id, hash(0, line), line.as_bytes())?;
-            }
+            export::text(chats, &id, line)?;
         }
         Ok(())
     }
@@ -320,7 +318,7 @@ impl Rollout {
 }
 
 /// What the user typed, of one block of a user message.
-fn prompt(block: &str) -> String {
+pub(super) fn prompt(block: &str) -> String {
     const WHOLLY_INJECTED: [&str; 5] = [
         "# AGENTS.md instructions",
         "<permissions instructions>",
@@ -343,11 +341,9 @@ fn result(id: Option<&str>, output: &Json<'_>, out: &mut Sink) {
         output.str().filter(|text| text.starts_with('{') && text.contains("\"output\"")).unwrap_or_default(),
     );
     match wrapped["output"].str() {
-        Some(text) => out.result(
-            id,
-            text,
-            Outcome::failed_if(wrapped["metadata"]["exit_code"].number().unwrap_or(0.0) != 0.0),
-        ),
+        Some(text) => {
+            out.result(id, text, Outcome::failed_if(content::is_failure(&wrapped["metadata"]["exit_code"])))
+        }
         None => {
             let text = content::text(output["content"].or(output));
             let outcome = outcome(&text);
@@ -376,10 +372,9 @@ fn outcome(output: &str) -> Outcome {
 }
 
 fn tokens(usage: &Json<'_>) -> Tokens {
-    let (cache_read, cache_write) =
-        (usage["cached_input_tokens"].count(), usage["cache_write_input_tokens"].count());
-    let input = usage["input_tokens"].count().saturating_sub(cache_read).saturating_sub(cache_write);
-    Tokens { input, output: usage["output_tokens"].count(), cache_read, cache_write, cache_write_1h: 0 }
+    let count = |key: &str| usage[key].count();
+    let (read, written) = (count("cached_input_tokens"), count("cache_write_input_tokens"));
+    content::tokens(count("input_tokens"), count("output_tokens"), read, written)
 }
 
 /// The milliseconds with which a version 7 UUID starts.

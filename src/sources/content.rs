@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::{Json, Sink};
-use crate::model::Kind;
+use crate::model::{Kind, Tokens};
 
 /// The texts in a string, or in a list of strings and blocks. Images have none.
 pub(super) fn texts<'a>(content: &'a Json<'_>) -> impl Iterator<Item = &'a str> {
@@ -45,6 +45,30 @@ pub(super) fn reply(content: &Json<'_>, out: &mut Sink, mut other: impl FnMut(&J
 pub(super) fn arguments(input: &Json<'_>) -> Value {
     let encoded = input.str().filter(|text| text.starts_with('{'));
     encoded.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| input.to_value())
+}
+
+/// A tool's result: its text if it has any, else the strings in whatever structure it is.
+pub(super) fn output(result: &Json<'_>) -> String {
+    match result {
+        Json::String(text) => text.to_string(),
+        Json::Array(items) => join(items.iter().map(output)),
+        _ if matches!(result["type"].text(), "image" | "file" | "media") => String::new(),
+        _ => match ["text", "output", "contents", "message"].iter().find_map(|key| result[*key].str()) {
+            Some(text) => text.to_owned(),
+            None => join(result.fields().iter().map(|(_, value)| output(value))),
+        },
+    }
+}
+
+/// Whether an exit code is recorded, and tells of a failure.
+pub(super) fn is_failure(exit_code: &Json<'_>) -> bool {
+    exit_code.number().is_some_and(|code| code != 0.0)
+}
+
+/// Token counts, of an agent whose count of `sent` tokens includes the cached ones.
+pub(super) fn tokens(sent: u64, output: u64, cache_read: u64, cache_write: u64) -> Tokens {
+    let input = sent.saturating_sub(cache_read).saturating_sub(cache_write);
+    Tokens { input, output, cache_read, cache_write, cache_write_1h: 0 }
 }
 
 /// What stands inside the first `<tag>` element.

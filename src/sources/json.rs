@@ -105,6 +105,21 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// A copy that outlives the text which it was parsed from.
+    pub fn detach(&self) -> Json<'static> {
+        match self {
+            Self::Null => Json::Null,
+            Self::Bool(value) => Json::Bool(*value),
+            Self::Number(number) => Json::Number(number.clone()),
+            Self::String(text) => Json::String(text.to_string().into()),
+            Self::Array(items) => Json::Array(items.iter().map(Self::detach).collect()),
+            Self::Object(fields) => Json::Object(
+                fields.iter().map(|(key, value)| (key.to_string().into(), value.detach())).collect(),
+            ),
+            Self::Raw(_) => self.unpack().detach(),
+        }
+    }
+
     pub fn to_value(&self) -> Value {
         match self {
             Self::Null => Value::Null,

@@ -3,15 +3,26 @@
 //! A [`Source`] finds its files through a [`Walk`]. A file's bytes, which by then come from the
 //! archive, go through a [`Reader`] to the source's [`Parser`], which reports to a [`Sink`].
 
+mod aider;
 mod claude;
 mod codex;
 mod content;
+mod copilot;
+mod cursor;
+mod export;
+mod folders;
+mod gemini;
+mod import;
 mod json;
+mod opencode;
 mod pi;
 mod reader;
+mod side_file;
 mod sink;
+mod sqlite;
 pub(crate) mod summary;
 mod walk;
+mod windsurf;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,8 +40,26 @@ use crate::env::Home;
 use crate::model::{Facts, Resume, Stream};
 
 /// Every built-in source, in the order in which they are asked to recognise a file.
+///
+/// Databases and Markdown come first because they may quote JSON lines, and Claude Code last
+/// because its lines have the least in common.
 pub(crate) fn registry() -> Vec<Arc<dyn Source>> {
-    vec![Arc::new(codex::Codex), Arc::new(pi::Pi), Arc::new(claude::Claude), Arc::new(summary::Summaries)]
+    vec![
+        Arc::new(cursor::Ide),
+        Arc::new(cursor::Cli),
+        Arc::new(opencode::Tables),
+        Arc::new(import::Import),
+        Arc::new(aider::Aider),
+        Arc::new(opencode::Tree),
+        Arc::new(gemini::Gemini),
+        Arc::new(copilot::Copilot),
+        Arc::new(windsurf::Windsurf),
+        Arc::new(cursor::Transcripts),
+        Arc::new(codex::Codex),
+        Arc::new(pi::Pi),
+        Arc::new(claude::Claude),
+        Arc::new(summary::Summaries),
+    ]
 }
 
 /// The agents that `sources` serve, each once.
@@ -53,7 +82,7 @@ pub(crate) trait Source: Send + Sync {
         self.name()
     }
 
-    /// The folders in which the agent keeps its history, whether or not they exist.
+    /// The folders, or lone files, in which the agent keeps its history, whether or not they exist.
     fn roots(&self, home: &Home<'_>) -> Vec<PathBuf>;
 
     /// Reports the files under one root. This runs before every search: list and stat, do not read.
@@ -200,4 +229,11 @@ fn resume_command(facts: &Facts, argv: &[&str], variable: &str, root: Option<&Pa
             .into_iter()
             .collect(),
     }
+}
+
+/// The text of a file that may be missing.
+fn side_text(path: &Path) -> Option<String> {
+    // Opening a FIFO would wait for ever.
+    let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
+    Some(crate::text::decode(&bytes).into_owned())
 }

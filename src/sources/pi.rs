@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::walk::is_named;
-use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command};
+use super::walk::json_lines;
+use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command, side_text};
 use crate::env::Home;
 use crate::model::{Facts, Kind, Naming, Outcome, Resume, Tokens, hash, path};
 
@@ -20,8 +20,7 @@ impl Source for Pi {
     }
 
     fn roots(&self, home: &Home<'_>) -> Vec<PathBuf> {
-        let mut roots: Vec<PathBuf> =
-            [home.dir.join(".pi/agent")].into_iter().chain(home.var(ROOT_VARIABLE)).collect();
+        let mut roots = home.folders(".pi/agent", ROOT_VARIABLE);
         let configured: Vec<PathBuf> = roots.iter().filter_map(|root| session_dir(root, home)).collect();
         roots.extend(configured.into_iter().chain(home.var("PI_CODING_AGENT_SESSION_DIR")));
         roots
@@ -31,7 +30,7 @@ impl Source for Pi {
     fn find(&self, root: &Path, walk: &Walk) {
         let sessions = root.join("sessions");
         let folder = if root.ends_with(".pi/agent") || sessions.is_dir() { &sessions } else { root };
-        walk.tree(folder, 4, |path| is_named(path, ".jsonl").then_some(Shape::Plain));
+        walk.tree(folder, 4, json_lines);
     }
 
     fn recognize(&self, _path: &Path, head: &Head<'_>) -> Option<Shape> {
@@ -59,8 +58,8 @@ impl Source for Pi {
 
 /// The `sessionDir` in an agent folder's settings. A relative one differs by project, and is left.
 fn session_dir(root: &Path, home: &Home<'_>) -> Option<PathBuf> {
-    let bytes = std::fs::read(root.join("settings.json")).ok()?;
-    let folder = PathBuf::from(Json::parse(&crate::text::decode(&bytes))["sessionDir"].name()?);
+    let settings = side_text(&root.join("settings.json"))?;
+    let folder = PathBuf::from(Json::parse(&settings)["sessionDir"].name()?);
     match folder.strip_prefix("~") {
         Ok(rest) => Some(home.dir.join(rest)),
         Err(_) => Some(folder).filter(|folder| folder.is_absolute() && home.is_own()),
@@ -169,8 +168,7 @@ fn message(message: &Json<'_>, out: &mut Sink) {
             );
         }
         "bashExecution" => {
-            let failed = message["cancelled"].is_true()
-                || message["exitCode"].number().is_some_and(|code| code != 0.0);
+            let failed = message["cancelled"].is_true() || content::is_failure(&message["exitCode"]);
             out.command(message["command"].text(), message["output"].text(), Outcome::failed_if(failed));
         }
         "custom" | "hookMessage" => extension_message(message, out),

@@ -28,6 +28,16 @@ pub(crate) struct Found {
     pub stamp: Stamp,
 }
 
+impl Found {
+    /// Makes the file count as changed whenever `companion` has.
+    pub fn depends_on(&mut self, companion: &Path) {
+        if let Ok(file) = fs::metadata(companion) {
+            // SQLite run by root sets the ctime of a log that it only reads.
+            self.stamp = self.stamp.with(Stamp { version: 0, ..Stamp::of(&file) });
+        }
+    }
+}
+
 /// What a walk found.
 #[derive(Debug, Default)]
 pub(crate) struct Listing {
@@ -55,6 +65,23 @@ impl Walk {
         self.descend(folder, depth, &choose);
     }
 
+    /// Reports the files in `folder` that `choose` gives a shape, and returns the folders in it.
+    pub fn list(&self, folder: &Path, choose: impl Fn(&Path) -> Option<Shape> + Sync) -> Vec<PathBuf> {
+        let mut listing = Listing { folders: vec![folder.to_owned()], ..Listing::default() };
+        let mut below = Vec::new();
+        match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<DirEntry>>>) {
+            Ok(entries) => below.extend(entries.iter().filter_map(|entry| listing.entry(entry, &choose))),
+            Err(error) => listing.fault(folder.to_owned(), &error),
+        }
+        self.merge(listing);
+        below
+    }
+
+    /// Visits each folder in `folder`, for agents that keep much else beside their transcripts.
+    pub fn each_folder(&self, folder: &Path, visit: impl Fn(&Path) + Sync) {
+        self.list(folder, |_| None).par_iter().for_each(|inner| visit(inner));
+    }
+
     /// Reports one file, if it exists. It counts as changed when any of `companions` has.
     pub fn file(&self, path: PathBuf, shape: Shape, companions: &[PathBuf]) {
         let mut listing = Listing::default();
@@ -62,9 +89,7 @@ impl Walk {
         let metadata = fs::metadata(&path);
         listing.add(path, shape, metadata);
         for found in &mut listing.files {
-            let stamps =
-                companions.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| Stamp::of(&file));
-            found.stamp = stamps.fold(found.stamp, Stamp::with);
+            companions.iter().for_each(|companion| found.depends_on(companion));
         }
         self.merge(listing);
     }
@@ -79,13 +104,7 @@ impl Walk {
     }
 
     fn descend(&self, folder: &Path, depth: usize, choose: Choose<'_>) {
-        let mut listing = Listing { folders: vec![folder.to_owned()], ..Listing::default() };
-        let mut below = Vec::new();
-        match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<DirEntry>>>) {
-            Ok(entries) => below.extend(entries.iter().filter_map(|entry| listing.entry(entry, choose))),
-            Err(error) => listing.fault(folder.to_owned(), &error),
-        }
-        self.merge(listing);
+        let below = self.list(folder, choose);
         if let Some(depth) = depth.checked_sub(1) {
             below.par_iter().for_each(|folder| self.descend(folder, depth, choose));
         }
@@ -143,4 +162,9 @@ fn leads_elsewhere(link: &Path) -> bool {
 /// Whether a file's name ends in `suffix`, whatever else it holds.
 pub(super) fn is_named(path: &Path, suffix: &str) -> bool {
     path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes())
+}
+
+/// Chooses the files of JSON lines.
+pub(super) fn json_lines(path: &Path) -> Option<Shape> {
+    is_named(path, ".jsonl").then_some(Shape::Plain)
 }
