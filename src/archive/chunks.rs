@@ -13,11 +13,11 @@ use crate::error::{Error, Result};
 use crate::model::Stream;
 
 /// The most bytes in a chunk. Each excerpt expands one, and larger ones compress only a bit better.
-const CHUNK: usize = 64 << 10;
+const CHUNK: usize = 128 << 10;
 /// An append rewrites a last chunk that is smaller than this, since tiny chunks hardly compress.
 const SMALL_CHUNK: u64 = 16 << 10;
-/// Higher levels save a tenth of the space for twice the time.
-const LEVEL: i32 = 1;
+/// As fast as level 1 on transcripts, and a little smaller. Level 3 takes a quarter longer.
+const LEVEL: i32 = 2;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();

@@ -27,6 +27,8 @@ use crate::files;
 const FORMAT: i64 = 1;
 /// "rcll", so that `file` and other tools can tell what this database is.
 const APPLICATION_ID: i64 = 0x7263_6c6c;
+/// Each chunk leaves a quarter of a page unused, and each append writes several pages.
+const PAGE: usize = 2048;
 /// Each process that opens the archive first reads the whole log, so the log is kept short.
 const LONGEST_LOG: u64 = 256 << 10;
 
@@ -74,7 +76,8 @@ impl Archive {
         // SQLite gives its log the permissions of this file.
         files::private_file().truncate(false).open(path).doing("create", path)?;
         let archive = Self::wrap(path, Connection::open_with_flags(path, read_write()))?;
-        archive.sql(|db| db.execute_batch("PRAGMA journal_mode = WAL"))?;
+        archive
+            .sql(|db| db.execute_batch(&format!("PRAGMA page_size = {PAGE}; PRAGMA journal_mode = WAL")))?;
         archive.with_schema()
     }
 
@@ -113,7 +116,7 @@ impl Archive {
         // `NORMAL` may lose the last commits to a power cut, but never damages the file. Those bytes
         // are still in their transcripts, and the next run finds them there.
         let setup =
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4096";
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8192";
         self.sql(|db| db.execute_batch(&format!("{setup}; BEGIN IMMEDIATE")))?;
         let result = change().and_then(|value| self.sql(|db| db.execute_batch("COMMIT")).map(|()| value));
         if result.is_err() {

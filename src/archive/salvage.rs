@@ -8,12 +8,11 @@ use std::time::Duration;
 
 use rusqlite::{Connection, Row};
 
-use super::{Archive, Chunk, streams};
+use super::{Archive, Chunk, PAGE, streams};
 use crate::error::{Doing, Result};
 use crate::files::{private_file, with_suffix};
 use crate::model::{Stamp, Stream, Time};
 
-const PAGE: usize = 4096;
 const FILES: [&str; 3] = ["-wal", "-shm", ""];
 /// How many rows past the last one that could be read are still tried, one by one.
 const SEARCH_AHEAD: i64 = 20_000;

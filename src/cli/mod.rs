@@ -67,6 +67,9 @@ pub fn recall() -> ExitCode {
         if upkeep.dry_run && !args.summarize.summarize && args.setup.setup.is_none() {
             return Err(crate::error::Error::usage("--dry-run goes with --summarize or --setup").into());
         }
+        if !(modes.browse || modes.mcp || args.summarize.summarize) {
+            share_this_thread();
+        }
         mode(&mut app, &args, &request)
     })
 }
@@ -88,6 +91,13 @@ fn protect_queries(arguments: &mut [OsString]) {
             *argument = [OsString::from(args::PROTECTED), std::mem::take(argument)].into_iter().collect();
         }
     }
+}
+
+/// Makes this thread one of the pool's, so that one fewer is started and parallel work needs no
+/// hand-over. Only for modes in which this is the thread that calls the engine.
+fn share_this_thread() {
+    // If it fails there is a pool already, or no thread can be started: rayon copes with either.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
 }
 
 /// What every mode works with.

@@ -9,7 +9,6 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::inverted::{Inverted, Occurrence};
-use super::rows::Spent;
 use super::{Detail, Doc, Layer, Piece, Saved, Weight};
 use crate::calls::git;
 use crate::error::{Error, Result};
@@ -33,9 +32,8 @@ pub(crate) enum Facet {
 }
 
 impl Facet {
-    pub fn is_term(term: &str) -> bool {
-        term.starts_with('\x01')
-    }
+    /// Sorts after every facet's term, and before every word.
+    pub(super) const AFTER_ALL: &str = "\x02";
 
     /// How its terms start, which no word does.
     pub fn prefix(self) -> &'static str {
@@ -48,7 +46,9 @@ impl Facet {
 pub(super) struct Tables {
     pub docs: Vec<Doc>,
     pub details: Vec<Detail>,
-    pub usage: Vec<Spent>,
+    /// Each entry is encoded, with its model as a position in the layer's names.
+    pub usage: Vec<u8>,
+    /// Each piece's [`Saved`], encoded.
     pub saved: Vec<u8>,
 }
 
@@ -115,7 +115,8 @@ impl Batch {
         }
         for usage in usage {
             let model = self.name(usage.model.as_deref());
-            self.tables.usage.push(Spent::new(usage, model));
+            postcard::to_io(&usage.with_model(Some(model)), &mut self.tables.usage)
+                .expect("numbers go into memory");
         }
     }
 

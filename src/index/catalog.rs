@@ -65,7 +65,8 @@ pub(crate) struct Piece {
     pub docs: Range<u32>,
     /// The position in the transcript of the first document's message.
     pub first_n: u32,
-    pub usage: Range<u32>,
+    /// Where the layer keeps its usage.
+    pub(super) usage: Range<u32>,
     /// The length of its documents in words, each weighted as its kind is.
     pub words: f32,
     /// Where the layer keeps its [`Saved`].

@@ -1,14 +1,12 @@
 //! One layer of the index, in memory or on disk.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use super::batch::Tables;
 use super::catalog::Listing;
 use super::inverted::Inverted;
 use super::layer_file::{self, LayerFile, Section};
-use super::rows::Spent;
-use super::{Detail, Doc, Piece, Saved};
+use super::{Detail, Doc, Facet, Piece, Saved};
 use crate::error::{Error, Result};
 use crate::model::Usage;
 use crate::text::Glue;
@@ -38,7 +36,7 @@ pub(crate) struct Layer {
 }
 
 enum Storage {
-    Memory { tables: Tables, inverted: Inverted, vocabulary: OnceLock<Vec<u8>> },
+    Memory { tables: Tables, inverted: Inverted },
     Disk(Box<LayerFile>),
 }
 
@@ -50,12 +48,7 @@ impl Layer {
         tables: Tables,
         inverted: Inverted,
     ) -> Self {
-        Self {
-            number,
-            bytes,
-            names,
-            storage: Storage::Memory { tables, inverted, vocabulary: OnceLock::new() },
-        }
+        Self { number, bytes, names, storage: Storage::Memory { tables, inverted } }
     }
 
     pub(super) fn open(folder: &Path, listed: &Listing) -> Result<Self> {
@@ -65,10 +58,10 @@ impl Layer {
 
     /// Moves it from memory to a file in the index's folder.
     pub fn write(self, folder: &Path) -> Result<Self> {
-        let Storage::Memory { tables, inverted, .. } = &self.storage else { return Ok(self) };
+        let Storage::Memory { tables, inverted } = &self.storage else { return Ok(self) };
         let about = (self.bytes, self.names.clone());
         let (stamp, checksum) =
-            layer_file::write(&self.file(folder), about, tables, self.vocabulary(), inverted)?;
+            layer_file::write(&self.file(folder), about, tables, &self.vocabulary()?, inverted)?;
         Self::open(folder, &Listing { number: self.number, stamp, checksum })
     }
 
@@ -119,10 +112,13 @@ impl Layer {
     }
 
     pub(super) fn usage(&self, piece: &Piece) -> impl Iterator<Item = Usage<&str>> + use<'_> {
-        let rows: &[Spent] = self.rows(Section::Usage, |tables| &tables.usage);
-        rows[piece.usage.start as usize..piece.usage.end as usize]
-            .iter()
-            .map(|spent| spent.usage(&self.names))
+        let mut bytes = &self.rows(Section::Usage, |tables| &tables.usage)
+            [piece.usage.start as usize..piece.usage.end as usize];
+        std::iter::from_fn(move || {
+            let usage: Usage<u32>;
+            (usage, bytes) = postcard::take_from_bytes(bytes).ok()?;
+            Some(usage.with_model(usage.model.and_then(|at| self.names.get(at as usize)).map(String::as_str)))
+        })
     }
 
     pub(super) fn saved(&self, piece: &Piece) -> Result<Saved> {
@@ -131,29 +127,28 @@ impl Layer {
             .map_err(Error::damaged_index)
     }
 
-    /// Every term in order, each followed by a line feed. It is searched for parts of words.
-    pub fn vocabulary(&self) -> &[u8] {
+    /// Every word in order, each followed by a line feed. It is searched for parts of words, which
+    /// is a hundred times faster than going through the term dictionary.
+    pub fn vocabulary(&self) -> Result<Vec<u8>> {
         match &self.storage {
-            Storage::Memory { inverted, vocabulary, .. } => vocabulary.get_or_init(|| {
-                inverted.terms_from("").flat_map(|(_, term)| [term, "\n"]).collect::<String>().into()
-            }),
-            Storage::Disk(file) => file.rows(Section::Vocabulary),
+            Storage::Memory { inverted, .. } => Ok(inverted
+                .terms_from(Facet::AFTER_ALL)
+                .flat_map(|(_, term)| [term, "\n"])
+                .collect::<String>()
+                .into()),
+            Storage::Disk(file) => file.vocabulary(),
         }
     }
 
     /// The terms that start with `prefix`, in order.
-    pub fn terms(&self, prefix: &str) -> impl Iterator<Item = &str> {
-        let vocabulary = self.vocabulary();
-        let line_at = |at: usize| memchr::memrchr(b'\n', &vocabulary[..at]).map_or(0, |end| end + 1);
-        let (mut low, mut high) = (0, vocabulary.len());
-        while low < high {
-            let middle = (low + high) / 2;
-            if vocabulary[line_at(middle)..] < *prefix.as_bytes() { low = middle + 1 } else { high = middle }
+    pub fn terms(&self, prefix: &str) -> Result<Vec<String>> {
+        match &self.storage {
+            Storage::Memory { inverted, .. } => {
+                let terms = inverted.terms_from(prefix).map(|(_, term)| term);
+                Ok(terms.take_while(|term| term.starts_with(prefix)).map(str::to_owned).collect())
+            }
+            Storage::Disk(file) => file.segment()?.terms(prefix),
         }
-        let lines = vocabulary[low..].split(|&byte| byte == b'\n');
-        lines
-            .take_while(move |term| !term.is_empty() && term.starts_with(prefix.as_bytes()))
-            .filter_map(|term| str::from_utf8(term).ok())
     }
 
     /// How many documents have a term.

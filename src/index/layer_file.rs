@@ -73,6 +73,10 @@ impl LayerFile {
         bytemuck::cast_slice(&self.map[self.sections[section as usize].clone()])
     }
 
+    pub fn vocabulary(&self) -> Result<Vec<u8>> {
+        zstd::decode_all(self.rows::<u8>(Section::Vocabulary)).map_err(Error::damaged_index)
+    }
+
     pub fn segment(&self) -> Result<&Segment> {
         let open = || {
             Segment::open(
@@ -95,12 +99,13 @@ pub(super) fn write(
 ) -> Result<(Stamp, u64)> {
     use bytemuck::cast_slice;
     let segment = segment::serialize(inverted, tables.docs.len())?;
+    let vocabulary = zstd::bulk::compress(vocabulary, 1).doing("compress", path)?;
     let own = [
         cast_slice(&tables.docs),
         cast_slice(&tables.details),
-        cast_slice(&tables.usage),
-        &tables.saved[..],
-        vocabulary,
+        &tables.usage[..],
+        &tables.saved,
+        &vocabulary,
     ];
 
     let (mut parts, mut sections, mut end) = (Vec::new(), Vec::new(), 0);

@@ -1,10 +1,10 @@
-//! What a layer keeps of each message and reply, as rows that are read straight from its file.
+//! What a layer keeps of each message, as rows that are read straight from its file.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::model::{Kind, Time, Tokens, Usage};
+use crate::model::{Kind, Time};
 
 /// What scoring needs of every match. It is small, so that many fit in a page.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -83,44 +83,5 @@ impl Detail {
 
     pub fn time(&self) -> Option<Time> {
         (self.time != 0).then_some(Time(self.time))
-    }
-}
-
-/// A [`Usage`], with its model as a position in the layer's names.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Spent {
-    time: i64,
-    identity: u64,
-    /// Not a number where none is recorded.
-    cost: f64,
-    tokens: [u64; 5],
-    n: u32,
-    model: u32,
-}
-
-impl Spent {
-    pub fn new(usage: &Usage, model: u32) -> Self {
-        let Tokens { input, output, cache_read, cache_write, cache_write_1h } = usage.tokens;
-        Self {
-            time: usage.time.map_or(0, |time| time.0),
-            identity: usage.identity,
-            cost: usage.cost.unwrap_or(f64::NAN),
-            tokens: [input, output, cache_read, cache_write, cache_write_1h],
-            n: usage.n,
-            model,
-        }
-    }
-
-    pub fn usage<'a>(&self, names: &'a [String]) -> Usage<&'a str> {
-        let [input, output, cache_read, cache_write, cache_write_1h] = self.tokens;
-        Usage {
-            n: self.n,
-            time: (self.time != 0).then_some(Time(self.time)),
-            model: names.get(self.model as usize).map(String::as_str),
-            tokens: Tokens { input, output, cache_read, cache_write, cache_write_1h },
-            cost: Some(self.cost).filter(|cost| !cost.is_nan()),
-            identity: self.identity,
-        }
     }
 }

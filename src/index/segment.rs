@@ -88,6 +88,16 @@ impl Segment {
         self.0.terms().get(term).map_err(Error::damaged_index)
     }
 
+    pub fn terms(&self, prefix: &str) -> Result<Vec<String>> {
+        // No character starts with this byte, so it is above whatever may follow the prefix.
+        let range = self.0.terms().range().ge(prefix).lt([prefix.as_bytes(), b"\xff"].concat());
+        let (mut stream, mut terms) = (range.into_stream().map_err(Error::damaged_index)?, Vec::new());
+        while stream.advance() {
+            terms.push(String::from_utf8_lossy(stream.key()).into_owned());
+        }
+        Ok(terms)
+    }
+
     pub fn frequency(&self, term: &str) -> Result<u32> {
         Ok(self.find(term)?.map_or(0, |found| found.doc_freq))
     }

@@ -45,7 +45,7 @@ impl AddAssign for Tokens {
 }
 
 /// Tokens spent on a reply, or on a further part of one. A session's entries add up to its total.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Usage<Model = String> {
     /// The position of the latest message when it was recorded.
     pub n: u32,
@@ -56,4 +56,18 @@ pub(crate) struct Usage<Model = String> {
     pub cost: Option<f64>,
     /// What a copy of this entry in another transcript has in common with it.
     pub identity: u64,
+}
+
+impl<Model> Usage<Model> {
+    /// The same entry, with its model in another form.
+    pub fn with_model<Other>(&self, model: Option<Other>) -> Usage<Other> {
+        Usage {
+            n: self.n,
+            time: self.time,
+            model,
+            tokens: self.tokens,
+            cost: self.cost,
+            identity: self.identity,
+        }
+    }
 }

@@ -66,8 +66,6 @@ pub(crate) struct Phrase {
     pub is_quoted: bool,
     /// Whether its words also count, for little, when they are apart: `ask-codex`.
     pub may_scatter: bool,
-    /// Whether it stands after a `NOT`.
-    pub is_negated: bool,
 }
 
 /// A run of letters and digits.
@@ -171,7 +169,7 @@ impl Phrase {
             .split('-')
             .all(|part| !part.is_empty() && part.chars().all(char::is_alphabetic));
         let may_scatter = !is_quoted && is_hyphenated && text.contains('-');
-        Some(Self { words, span, is_quoted, may_scatter, is_negated: false })
+        Some(Self { words, span, is_quoted, may_scatter })
     }
 }
 

@@ -27,12 +27,11 @@ enum Lexeme {
 
 pub(super) fn parse(text: &str) -> Result<(Vec<Phrase>, Top)> {
     let lexemes = lex(text)?;
-    let mut parser = Parser { text, lexemes: &lexemes, phrases: Vec::new(), is_negated: false };
+    let mut parser = Parser { text, lexemes: &lexemes, phrases: Vec::new() };
     if let Some(top) = parser.query() {
         return Ok((parser.phrases, top));
     }
     parser.phrases.clear();
-    parser.is_negated = false;
     let terms = lexemes.iter().filter_map(|lexeme| parser.phrase(lexeme)).map(Expr::Phrase).collect();
     Ok((parser.phrases, Top { terms, without: Vec::new() }))
 }
@@ -94,7 +93,6 @@ struct Parser<'a> {
     text: &'a str,
     lexemes: &'a [Lexeme],
     phrases: Vec<Phrase>,
-    is_negated: bool,
 }
 
 impl Parser<'_> {
@@ -124,12 +122,10 @@ impl Parser<'_> {
     }
 
     fn without(&mut self) -> Option<Top> {
-        let (mut top, was_negated) = (Top { terms: self.terms()?, without: Vec::new() }, self.is_negated);
+        let mut top = Top { terms: self.terms()?, without: Vec::new() };
         while self.take_operator("NOT") {
-            self.is_negated = true;
             top.without.push(join(self.terms()?, Expr::And));
         }
-        self.is_negated = was_negated;
         Some(top)
     }
 
@@ -176,7 +172,7 @@ impl Parser<'_> {
     fn phrase(&mut self, lexeme: &Lexeme) -> Option<usize> {
         let Lexeme::Text { span, is_quoted, is_prefix } = lexeme else { return None };
         let phrase = Phrase::new(self.text, span.clone(), *is_quoted, *is_prefix)?;
-        self.phrases.push(Phrase { is_negated: self.is_negated, ..phrase });
+        self.phrases.push(phrase);
         Some(self.phrases.len() - 1)
     }
 

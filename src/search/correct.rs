@@ -19,15 +19,14 @@ const MOST_WORDS: usize = 3;
 
 /// The query with each word that occurs nowhere replaced by the nearest that does, if any is.
 pub(super) fn correct(index: &Index, query: &Query, text: &str) -> Result<Option<String>> {
-    let is_unknown = |phrase: &&Phrase| match &phrase.words[..] {
-        [word] if !phrase.is_quoted && !phrase.is_negated && word.pattern.is_plain_word() => {
-            index.layers.iter().all(|layer| postings::terms(layer, &word.pattern).next().is_none())
+    let mut unknown = Vec::new();
+    for phrase in
+        query.clauses.iter().flat_map(|clause| clause.expr.wanted()).map(|phrase| &query.phrases[phrase])
+    {
+        if unknown.len() <= MOST_WORDS && is_unknown_word(index, phrase)? {
+            unknown.push(phrase);
         }
-        _ => false,
-    };
-    let wanted =
-        query.clauses.iter().flat_map(|clause| clause.expr.wanted()).map(|phrase| &query.phrases[phrase]);
-    let unknown: Vec<&Phrase> = wanted.filter(is_unknown).take(MOST_WORDS + 1).collect();
+    }
     let mut corrected = text.to_owned();
     for phrase in unknown.iter().rev().filter(|_| unknown.len() <= MOST_WORDS) {
         if let Some(word) = nearest(index, &phrase.words[0].pattern.typed)? {
@@ -37,6 +36,17 @@ pub(super) fn correct(index: &Index, query: &Query, text: &str) -> Result<Option
     Ok((corrected != text).then_some(corrected))
 }
 
+fn is_unknown_word(index: &Index, phrase: &Phrase) -> Result<bool> {
+    match &phrase.words[..] {
+        [word] if !phrase.is_quoted && word.pattern.is_plain_word() => {
+            index.layers.iter().try_fold(true, |unknown, layer| {
+                Ok(unknown && postings::terms(layer, &word.pattern)?.is_empty())
+            })
+        }
+        _ => Ok(false),
+    }
+}
+
 /// The word with the fewest differences from `typed` and, of those, the commonest.
 fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
     let mistakes = match typed.chars().count() {
@@ -44,12 +54,11 @@ fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
         SHORTEST..LONG => 1,
         _ => 2,
     };
-    let found: Vec<_> = index.layers.par_iter().map(|layer| neighbours(layer, typed, mistakes)).collect();
+    let found: Vec<_> =
+        index.layers.par_iter().map(|layer| neighbours(layer, typed, mistakes)).collect::<Result<_>>()?;
     let mut uses = BTreeMap::new();
-    for (layer, neighbours) in index.layers.iter().zip(found) {
-        for (distance, term) in neighbours {
-            *uses.entry((distance, term.trim_end_matches(WHOLE))).or_insert(0) += layer.frequency(term)?;
-        }
+    for (distance, word, count) in found.iter().flatten() {
+        *uses.entry((distance, word.trim_end_matches(WHOLE))).or_insert(0) += count;
     }
     Ok(uses
         .into_iter()
@@ -57,7 +66,8 @@ fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
         .map(|((_, word), _)| word.to_owned()))
 }
 
-fn neighbours<'a>(layer: &'a Layer, typed: &str, mistakes: usize) -> Vec<(usize, &'a str)> {
+/// The terms that are within `mistakes` of `typed`: how far each is, and how many documents have it.
+fn neighbours(layer: &Layer, typed: &str, mistakes: usize) -> Result<Vec<(usize, String, u32)>> {
     let letters = |word: &[u8]| word.iter().fold(0u32, |set, byte| set | 1 << (byte % 32));
     let (own, slack) = (letters(typed.as_bytes()), if typed.is_ascii() { mistakes } else { 3 * mistakes });
     // One mistake changes the length by one at most, and the set of letters by two.
@@ -65,14 +75,14 @@ fn neighbours<'a>(layer: &'a Layer, typed: &str, mistakes: usize) -> Vec<(usize,
         term.len().abs_diff(typed.len()) <= slack + 1
             && (letters(term) ^ own).count_ones() as usize <= 2 * slack + 1
     };
-    let terms = layer
-        .vocabulary()
+    let vocabulary = layer.vocabulary()?;
+    let terms = vocabulary
         .split(|&byte| byte == b'\n')
         .filter(is_similar)
         .filter_map(|term| str::from_utf8(term).ok());
     let words = terms.filter(|term| term.trim_end_matches(WHOLE).chars().all(char::is_alphabetic));
-    words
+    let near = words
         .map(|term| (strsim::osa_distance(term.trim_end_matches(WHOLE), typed), term))
-        .filter(|(distance, _)| *distance <= mistakes)
-        .collect()
+        .filter(|(distance, _)| *distance <= mistakes);
+    near.map(|(distance, term)| Ok((distance, term.to_owned(), layer.frequency(term)?))).collect()
 }

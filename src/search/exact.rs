@@ -110,16 +110,16 @@ fn find_literal(view: &View, selection: &Selection, literal: &Literal) -> Result
 
 /// The documents that have words with all the fragments, or data that was not indexed.
 fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
-    let docs_with = |terms: &[&str]| {
+    let docs_with = |terms: &[String]| {
         let mut docs = Vec::new();
         terms
             .iter()
             .try_for_each(|term| layer.each_doc(term, |doc, _| docs.push(doc)))
             .map(|()| union(docs, Vec::new()))
     };
-    let mut docs: Option<Vec<u32>> = None;
+    let (mut docs, mut vocabulary): (Option<Vec<u32>>, _) = (None, Vec::new());
     for fragment in fragments {
-        let terms = terms_with(layer, fragment);
+        let terms = terms_with(layer, fragment, &mut vocabulary)?;
         if terms.len() <= MOST_TERMS {
             let mut having = docs_with(&terms)?;
             docs.iter().for_each(|docs| retain_by_presence(&mut having, |doc| *doc, docs, true));
@@ -129,22 +129,24 @@ fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
         }
     }
     let docs = docs.unwrap_or_else(|| (0..layer.docs().len() as u32).collect());
-    Ok(union(docs, docs_with(&[Facet::Opaque.prefix()])?))
+    Ok(union(docs, docs_with(&[Facet::Opaque.prefix().to_owned()])?))
 }
 
-fn terms_with<'a>(layer: &'a Layer, fragment: &'a Fragment) -> Vec<&'a str> {
+/// The terms that have a fragment. `vocabulary` is the layer's, once it has been needed.
+fn terms_with(layer: &Layer, fragment: &Fragment, vocabulary: &mut Vec<u8>) -> Result<Vec<String>> {
     let ends_well =
-        |term: &&str| !fragment.ends || term.trim_end_matches([WHOLE, '+', '#']).ends_with(&fragment.text);
+        |term: &str| !fragment.ends || term.trim_end_matches([WHOLE, '+', '#']).ends_with(&fragment.text);
     if fragment.starts {
-        return layer.terms(&fragment.text).filter(ends_well).take(MOST_TERMS + 1).collect();
+        return Ok(layer.terms(&fragment.text)?.into_iter().filter(|term| ends_well(term)).collect());
     }
-    let vocabulary = layer.vocabulary();
+    if vocabulary.is_empty() {
+        *vocabulary = layer.vocabulary()?;
+    }
     let term_at = |at: usize| {
         let start = memchr::memrchr(b'\n', &vocabulary[..at]).map_or(0, |end| end + 1);
         str::from_utf8(&vocabulary[start..at + memchr::memchr(b'\n', &vocabulary[at..])?]).ok()
     };
-    let words = memmem::find_iter(vocabulary, &fragment.text)
-        .filter_map(term_at)
-        .filter(|term| !Facet::is_term(term));
-    words.filter(ends_well).take(MOST_TERMS + 1).collect()
+    let words =
+        memmem::find_iter(vocabulary, &fragment.text).filter_map(term_at).filter(|term| ends_well(term));
+    Ok(words.take(MOST_TERMS + 1).map(str::to_owned).collect())
 }

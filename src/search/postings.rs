@@ -52,21 +52,30 @@ pub(super) fn spans(layer: &Layer, phrase: &Phrase, docs: &[u32]) -> Result<Vec<
 }
 
 /// The terms of a layer that a pattern matches, each with its quality.
-pub(super) fn terms<'a>(layer: &'a Layer, pattern: &'a Pattern) -> impl Iterator<Item = (&'a str, f32)> {
-    let is_scanned = |form: &&String| pattern.start.as_ref().is_some_and(|start| form.starts_with(start));
-    let listed = pattern.forms.iter().filter(move |form| !is_scanned(form));
-    let listed = listed
-        .flat_map(|form| layer.terms(form).take_while(move |term| term.trim_end_matches(WHOLE) == form));
-    let scanned = pattern.start.iter().flat_map(|start| layer.terms(start));
-    listed.chain(scanned).filter_map(|term| Some((term, pattern.quality(term.trim_end_matches(WHOLE))?)))
+pub(super) fn terms(layer: &Layer, pattern: &Pattern) -> Result<Vec<(String, f32)>> {
+    let mut terms = pattern.start.as_ref().map_or(Ok(Vec::new()), |start| layer.terms(start))?;
+    for form in pattern
+        .forms
+        .iter()
+        .filter(|form| pattern.start.as_ref().is_none_or(|start| !form.starts_with(start)))
+    {
+        for term in [form.clone(), format!("{form}{WHOLE}")] {
+            terms.extend((layer.frequency(&term)? > 0).then_some(term));
+        }
+    }
+    Ok(terms
+        .into_iter()
+        .filter_map(|term| pattern.quality(term.trim_end_matches(WHOLE)).map(|quality| (term, quality)))
+        .collect())
 }
 
 fn by_pattern(layer: &Layer, pattern: &Pattern) -> Result<Vec<Posting>> {
     let mut found = Vec::new();
-    for (term, quality) in terms(layer, pattern) {
+    for (term, quality) in terms(layer, pattern)? {
         let share = if term.ends_with(WHOLE) { 0.5 } else { 1.0 };
-        layer
-            .each_doc(term, |doc, count| found.push(Posting { doc, count: count as f32 * share, quality }))?;
+        layer.each_doc(&term, |doc, count| {
+            found.push(Posting { doc, count: count as f32 * share, quality })
+        })?;
     }
     Ok(merged(found))
 }
@@ -134,9 +143,9 @@ fn occurrences(layer: &Layer, word: &Word, docs: &[u32], opens_phrase: bool) -> 
     let mut spans = in_sequence(layer, &word.parts, docs, opens_phrase)?;
     // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
     let wanted = Some(word.glue).filter(|glue| !opens_phrase || *glue != Glue::Apart);
-    for (term, quality) in terms(layer, &word.pattern) {
+    for (term, quality) in terms(layer, &word.pattern)? {
         let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
-        layer.each_place(term, docs, |doc, place| {
+        layer.each_place(&term, docs, |doc, place| {
             match spans.last_mut() {
                 Some(span) if is_open && span.doc == doc => span.last = place.position(),
                 _ => {

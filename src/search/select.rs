@@ -119,7 +119,7 @@ impl Selection {
             (FxHashMap::<u32, Vec<Candidate>>::default(), [facet.prefix(), start].concat());
         for (at, layer) in view.index().layers.iter().enumerate() {
             let mut docs = Vec::new();
-            for term in layer.terms(&prefix).filter(|term| test(&term[facet.prefix().len()..])) {
+            for term in layer.terms(&prefix)?.iter().filter(|term| test(&term[facet.prefix().len()..])) {
                 layer.each_doc(term, |doc, _| docs.push(doc))?;
             }
             docs.sort_unstable();

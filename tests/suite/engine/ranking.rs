@@ -9,12 +9,8 @@ fn history() -> Machine {
     let at = |id, day: &str| Claude::new(id).at(&format!("2026-{day}T10:00:00Z"));
     let log = "worker: deadlock detector idle, connection pool ok, retry queue empty\n".repeat(300);
     let rambling = (0..150).fold(at("rambling", "03-09"), |session, turn| {
-        let topic = [
-            "tidy the imports",
-            "rename the cache helper",
-            "bump the migration number",
-            "fix a typo in the retry docs",
-        ][turn % 4];
+        let asides = ["rename the cache helper", "bump the migration number", "fix a typo in the retry docs"];
+        let topic = asides.get(turn % 15).unwrap_or(&"tidy the imports");
         session.user(topic).assistant(&format!("Done with step {turn}; the build is green."))
     });
     let deadlock = at("deadlock", "01-20")
