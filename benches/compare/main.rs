@@ -1,1 +1,74 @@
-fn main() {}
+//! Runs recall and its peers as whole processes on generated histories, and prints a table.
+//!
+//!     cargo bench --bench compare -- [--scale 1,10] [--only GROUP,...] [--history DIR]
+//!
+//! Commands that are compared run in turn, so that each ratio is from one run on one machine.
+//! docs/performance.md has the method.
+
+mod history;
+mod live;
+mod machine;
+mod rows;
+mod table;
+mod text;
+mod transcripts;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::machine::Machine;
+use crate::table::Table;
+
+type Group = fn(&Machine, &mut Table) -> Result<()>;
+
+/// In the order in which they run. The last three add to the history.
+const GROUPS: [(&str, Group); 8] = [
+    ("index", rows::first_index),
+    ("search", rows::searches),
+    ("exact", rows::exact),
+    ("live", live::servers),
+    ("semantic", rows::semantic),
+    ("sources", rows::all_sources),
+    ("append", rows::appends),
+    ("read", rows::reading),
+];
+
+#[derive(Parser)]
+struct Args {
+    /// Multiples of the default history of 1,841 sessions
+    #[arg(long, value_delimiter = ',', default_value = "1,10")]
+    scale: Vec<usize>,
+    /// Run only these groups of rows
+    #[arg(long, value_delimiter = ',', value_parser = GROUPS.map(|(name, _)| name))]
+    only: Vec<String>,
+    /// Use a copy of this home folder in place of a generated one
+    #[arg(long)]
+    history: Option<PathBuf>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    // `cargo test --all-targets` runs this too, without the flag.
+    let scales = if args.history.is_some() { &[1][..] } else { &args.scale };
+    for &scale in scales.iter().filter(|_| args.bench) {
+        let machine = Machine::new(scale)?;
+        match &args.history {
+            Some(home) => history::copy(home, &machine.home, |_| true)?,
+            None => history::write(&machine.home, scale * history::SESSIONS)?,
+        }
+        history::plant_rare_word(&machine.home)?;
+        let mut table = Table::new(machine::size(&machine.home));
+        for (_, group) in GROUPS
+            .iter()
+            .filter(|(name, _)| args.only.is_empty() || args.only.iter().any(|only| only == name))
+        {
+            group(&machine, &mut table)?;
+        }
+    }
+    Ok(())
+}

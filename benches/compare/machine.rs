@@ -1,0 +1,97 @@
+//! A scratch machine, and the timing of commands on it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+pub const RECALL: &str = env!("CARGO_BIN_EXE_recall");
+pub const READ_SESSION: &str = env!("CARGO_BIN_EXE_read-session");
+
+/// A command line.
+pub type Line<'a> = Vec<&'a str>;
+
+pub struct Machine {
+    scratch: tempfile::TempDir,
+    pub home: PathBuf,
+    pub data: PathBuf,
+    pub scale: usize,
+}
+
+impl Machine {
+    pub fn new(scale: usize) -> Result<Self> {
+        let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        Ok(Self { home: scratch.path().join("home"), data: scratch.path().join("data"), scratch, scale })
+    }
+
+    /// All that a command sees of the environment.
+    pub fn vars(&self) -> Vec<(&str, OsString)> {
+        let passed = ["PATH", "RECALL_EMBED_MODEL", "RECALL_RERANK_MODEL"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let own = [
+            ("HOME", self.home.clone()),
+            ("RECALL_DATA_DIR", self.data.clone()),
+            ("XDG_CACHE_HOME", self.scratch.path().join("cache")),
+        ];
+        own.into_iter().map(|(name, path)| (name, path.into())).chain(passed).collect()
+    }
+
+    pub fn command(&self, line: &[&str]) -> Command {
+        let mut command = Command::new(line[0]);
+        command.args(&line[1..]).env_clear().envs(self.vars()).current_dir(&self.home).stdin(Stdio::null());
+        command
+    }
+
+    /// Runs a command. Returns the milliseconds that it took, its stdout and its stderr.
+    pub fn run(&self, line: &[&str]) -> Result<(f64, String, String)> {
+        let (mut command, started) = (self.command(line), Instant::now());
+        let output = command.output().with_context(|| line.join(" "))?;
+        let (millis, text) = (millis_since(started), |bytes| String::from_utf8_lossy(bytes).into_owned());
+        ensure!(output.status.success(), "{} failed: {}", line.join(" "), text(&output.stderr));
+        Ok((millis, text(&output.stdout), text(&output.stderr)))
+    }
+
+    /// The median milliseconds of each command over `rounds`, in each of which all run in turn.
+    /// One that is not installed has none.
+    pub fn race<const N: usize>(&self, rounds: usize, lines: [Line<'_>; N]) -> Result<[Option<f64>; N]> {
+        let mut times = lines.each_ref().map(|_| Vec::new());
+        for _ in 0..=rounds {
+            for (line, times) in lines.iter().zip(&mut times).filter(|(line, _)| is_installed(line[0])) {
+                times.push(self.run(line)?.0);
+            }
+        }
+        // The first round warms the caches.
+        Ok(times.map(|times| percentile(times.get(1..)?, 50)))
+    }
+
+    /// A command's peak resident memory in megabytes, mapped files included. It needs GNU time.
+    pub fn peak_memory(&self, line: &[&str]) -> Option<f64> {
+        let (_, _, stderr) = self.run(&[&["time", "-f", "%M"], line].concat()).ok()?;
+        Some(stderr.lines().last()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+    }
+}
+
+pub fn is_installed(program: &str) -> bool {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .any(|folder| folder.join(program).is_file())
+}
+
+pub fn millis_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+pub fn percentile(values: &[f64], percent: usize) -> Option<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted.get(sorted.len() * percent / 100).copied()
+}
+
+/// The megabytes in a folder's files.
+pub fn size(folder: &Path) -> f64 {
+    let files =
+        walkdir::WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.path().metadata().ok());
+    files.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>() as f64 / 1e6
+}

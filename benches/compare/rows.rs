@@ -1,0 +1,197 @@
+//! The rows that time whole processes.
+
+use std::fs;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use anyhow::{Result, ensure};
+
+use crate::history::{self, IN_HUGE_LINE, RARE};
+use crate::machine::{self, Machine, READ_SESSION, RECALL, is_installed, percentile};
+use crate::table::Table;
+use crate::table::Target::{self, AtLeast, AtMost};
+
+const FOLDERS: [&str; 3] = [".claude/projects", ".codex/sessions", ".pi/agent/sessions"];
+const QUESTION: &str = "why does the parser return an empty list?";
+const THIRD: Target = AtMost(1.0 / 3.0);
+
+fn rg<'a>(args: &[&'a str]) -> Vec<&'a str> {
+    [&["rg", "--no-ignore"], args, &FOLDERS].concat()
+}
+
+/// The usual number of rounds, and fewer on a large history.
+fn rounds(machine: &Machine, usual: usize) -> usize {
+    (usual / machine.scale.isqrt()).max(1)
+}
+
+pub fn warm(machine: &Machine) -> Result<Option<f64>> {
+    machine.race(rounds(machine, 60), [vec![RECALL, RARE]]).map(|[warm]| warm)
+}
+
+pub fn first_index(machine: &Machine, table: &mut Table) -> Result<()> {
+    /// The time of the first history in this run, and its scale.
+    static FIRST: OnceLock<(Option<f64>, usize)> = OnceLock::new();
+    let lines = [
+        vec![RECALL, "--refresh"],
+        vec!["taskset", "-c", "0", RECALL, "--refresh"],
+        vec!["fr", "--rebuild", "--list"],
+    ];
+    let mut times = lines.each_ref().map(|_| Vec::new());
+    for _ in 0..rounds(machine, 3) {
+        for (line, times) in lines.iter().zip(&mut times).filter(|(line, _)| is_installed(line[0])) {
+            let _ = fs::remove_dir_all(&machine.data);
+            // What was written before would otherwise be flushed at this command's expense.
+            machine.run(&["sync"])?;
+            times.push(machine.run(line)?.0);
+        }
+    }
+    let [own, pinned, fr] = times.map(|times| percentile(&times, 50));
+    table.time("First index", own, ("`fr --rebuild`", fr), AtMost(1.5));
+    table.time("First index on one core", pinned, ("all cores", own), AtLeast(1.6));
+    if let &(first, scale) = FIRST.get_or_init(|| (own, machine.scale))
+        && scale != machine.scale
+    {
+        table.time(
+            "First index",
+            own,
+            ("the smaller history", first),
+            AtMost(1.2 * machine.scale as f64 / scale as f64),
+        );
+    }
+    let _ = fs::remove_dir_all(&machine.data);
+    table.limit("Peak memory, first index", "MB", machine.peak_memory(&lines[0]), 250.0);
+    machine.run(&lines[0])?;
+    table.row(
+        "Archive and index",
+        "MB",
+        Some(machine::size(&machine.data)),
+        ("the transcripts", Some(table.size)),
+        AtMost(0.4),
+    );
+    Ok(())
+}
+
+pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
+    let find = [&["find"], &FOLDERS[..], &["-newer", "."]].concat();
+    machine.run(&["touch", "."])?;
+    let recall = |query| vec![RECALL, query];
+    let lines = [
+        recall(RARE),
+        recall(""),
+        find,
+        recall("self"),
+        recall("ret*"),
+        recall(QUESTION),
+        recall("\"of the\""),
+        recall("--stats"),
+    ];
+    let [rare, list, find, common, prefix, question, phrase, stats] =
+        machine.race(rounds(machine, 60), lines)?;
+    let [beside_peers, fr, rg] =
+        machine.race(rounds(machine, 20), [recall(RARE), vec!["fr", "--list", RARE], rg(&["-l", RARE])])?;
+    table.time("Warm search, rare word", beside_peers, ("`fr --list`", fr), THIRD);
+    table.time("Warm search, rare word", beside_peers, ("`rg -l`", rg), THIRD);
+    table.time("Warm search, rare word", rare, ("`find -newer`", find), AtMost(2.0));
+    table.time("List", list, ("`find -newer`", find), AtMost(2.0));
+    let others = [
+        ("Word in most sessions", common, 2.0),
+        ("Prefix", prefix, 2.0),
+        ("Plain question", question, 2.0),
+        ("Phrase", phrase, 3.0),
+        ("`--stats`", stats, 3.0),
+    ];
+    for (work, time, most) in others {
+        table.time(work, time, ("rare word", rare), AtMost(most));
+    }
+    table.limit("Peak memory, search", "MB", machine.peak_memory(&recall(RARE)), 60.0);
+    Ok(())
+}
+
+pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
+    for (work, text, most) in
+        [("`--exact`, rare word", &RARE[2..], 1.0), ("`--exact`, common words", "is None:", 5.0)]
+    {
+        let [own, rg] = machine
+            .race(rounds(machine, 7), [vec![RECALL, "--exact", text], rg(&["-F", "--count", text])])?;
+        table.time(work, own, ("`rg -F --count`", rg), AtMost(most));
+    }
+    Ok(())
+}
+
+/// Needs the two models' folders in their variables. Embedding takes long, so only the default size runs.
+pub fn semantic(machine: &Machine, table: &mut Table) -> Result<()> {
+    let (mut whole, mut models) = (Vec::new(), Vec::new());
+    if machine.scale == 1 && std::env::var_os("RECALL_EMBED_MODEL").is_some() {
+        machine.run(&[RECALL, "--embed"])?;
+        for _ in 0..9 {
+            let (millis, _, stderr) =
+                machine.run(&["env", "RECALL_TIMING=1", RECALL, "--semantic", QUESTION])?;
+            whole.push(millis);
+            models.extend(
+                stderr
+                    .lines()
+                    .find_map(|line| line.strip_prefix("models: ")?.strip_suffix(" ms")?.parse::<f64>().ok()),
+            );
+        }
+    }
+    table.time(
+        "`--semantic`",
+        percentile(&whole, 50),
+        ("time in the models", percentile(&models, 50)),
+        AtMost(1.3),
+    );
+    table.time("`--semantic`", percentile(&whole, 50), ("word search", warm(machine)?), Target::None);
+    Ok(())
+}
+
+pub fn all_sources(machine: &Machine, table: &mut Table) -> Result<()> {
+    let three = warm(machine)?;
+    history::add_other_agents(&machine.home)?;
+    table.time("Warm search, all nine agents", warm(machine)?, ("three agents", three), AtMost(1.3));
+    Ok(())
+}
+
+pub fn appends(machine: &Machine, table: &mut Table) -> Result<()> {
+    history::add_oddities(&machine.home)?;
+    let mut session =
+        fs::File::options().append(true).open(history::add_long_session(&machine.home, 50_000_000)?.0)?;
+    machine.run(&[RECALL, "--refresh"])?;
+    machine.run(&["sync"])?;
+    table.limit(
+        "Peak memory, search that hits a 50 MB line",
+        "MB",
+        machine.peak_memory(&[RECALL, IN_HUGE_LINE]),
+        60.0,
+    );
+    let (warm, mut times) = (warm(machine)?, Vec::new());
+    for round in 0..1000 {
+        let (word, time) = (format!("appended{round}x"), chrono::Utc::now().to_rfc3339());
+        let message = serde_json::json!({"role": "user", "content": format!("Check whether {word} is still in the list.")});
+        let line = serde_json::json!({"type": "user", "uuid": word, "timestamp": time, "gitBranch": "main", "message": message});
+        session.write_all(format!("{line}\n").as_bytes())?;
+        let (millis, found, _) = machine.run(&[RECALL, &word])?;
+        ensure!(found.contains(&format!("**{word}**")), "the message of round {round} was not found");
+        times.push(millis);
+    }
+    let (first, last) = (percentile(&times[..100], 50), percentile(&times[900..], 50));
+    table.time(
+        "Search after an append to a 50 MB session",
+        percentile(&times, 50),
+        ("warm search", warm),
+        AtMost(1.5),
+    );
+    table.time("Last 100 of 1,000 such rounds", last, ("first 100", first), AtMost(1.2));
+    table.time("Their 99th percentile", percentile(&times, 99), ("warm search", warm), AtMost(10.0));
+    Ok(())
+}
+
+pub fn reading(machine: &Machine, table: &mut Table) -> Result<()> {
+    if machine.scale == 1 {
+        let (file, messages) = history::add_long_session(&machine.home, 100_000_000)?;
+        let (file, near_end) = (file.to_string_lossy(), (messages - 10).to_string());
+        let [own, jq] = machine
+            .race(3, [vec![READ_SESSION, &file, "--around", &near_end], vec!["jq", "-c", ".", &file]])?;
+        table.time("`read-session --around`, end of 100 MB", own, ("`jq -c .`", jq), AtMost(0.1));
+    }
+    Ok(())
+}
