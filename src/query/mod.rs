@@ -15,7 +15,10 @@ use crate::model::{Period, Time};
 use crate::text::{Glue, tokenize};
 
 /// Room for any pasted error. Each word costs a look-up, so there has to be some limit.
-pub(crate) const LONGEST_QUERY: usize = 8192;
+const LONGEST_QUERY: usize = 8192;
+
+/// Each pair costs as much as a phrase, and a longer query is distinct enough without more.
+const MOST_PAIRS: usize = 3;
 
 /// A parsed query. A session matches when each required clause matches one of its messages.
 #[derive(Debug, Clone, Default)]
@@ -41,7 +44,7 @@ pub(crate) enum Need {
     Required,
     /// Required, but alone not even a partial match: a stop word.
     Filler,
-    /// It only adds to the score.
+    /// It only adds to the score: a word of a time phrase, or two words as they stand side by side.
     Optional,
 }
 
@@ -86,8 +89,28 @@ impl Query {
         query.clauses = spread(top).into_iter().map(|expr| Clause { expr, need: Need::Required }).collect();
         if query.clauses.iter().all(|clause| matches!(clause.expr, Expr::Phrase(_))) {
             query.read_as_english(text, now);
+            query.add_pairs();
         }
         Ok(query)
+    }
+
+    /// Lets words that were typed side by side count for more where they also stand so.
+    fn add_pairs(&mut self) {
+        let needed = self
+            .clauses
+            .iter()
+            .filter(|clause| clause.need == Need::Required)
+            .flat_map(|clause| clause.expr.wanted());
+        let needed: Vec<usize> = needed.collect();
+        for &[first, second] in
+            needed.array_windows().filter(|[first, second]| first + 1 == *second).take(MOST_PAIRS)
+        {
+            let (first, second) = (&self.phrases[first], &self.phrases[second]);
+            let (words, span) =
+                ([&first.words[..], &second.words].concat(), first.span.start..second.span.end);
+            self.clauses.push(Clause { expr: Expr::Phrase(self.phrases.len()), need: Need::Optional });
+            self.phrases.push(Phrase { words, span, is_quoted: true, may_scatter: false });
+        }
     }
 
     fn read_as_english(&mut self, text: &str, now: Time) {
@@ -206,7 +229,8 @@ mod tests {
             }
         }
         let query = Query::parse(text, Time(1_772_618_400_000)).unwrap();
-        query.clauses.iter().map(|clause| show(&clause.expr, &query, text)).collect::<Vec<_>>().join("; ")
+        let needed = query.clauses.iter().filter(|clause| clause.need != Need::Optional);
+        needed.map(|clause| show(&clause.expr, &query, text)).collect::<Vec<_>>().join("; ")
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use frostem::{Algorithm, Stemmer};
 
 /// What another form of a word is worth, against the form that was typed.
-const OTHER_FORM: f32 = 0.9;
+const OTHER_FORM: f32 = 0.8;
 /// Too many words start with fewer letters than this to stem them all, so forms are guessed.
 const SHORTEST_SCAN: usize = 4;
 const ENDINGS: [&str; 16] =

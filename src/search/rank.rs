@@ -15,10 +15,10 @@ use crate::view::View;
 const RECENCY: f32 = 0.2;
 const HALF_LIFE: f32 = 30.0 * Time::DAY as f32;
 /// What a session gains for having all the words in one message, or at all.
-const TOGETHER: f32 = 0.3;
+const TOGETHER: f32 = 0.25;
 const COMPLETE: f32 = 0.1;
 /// What it gains for being from the time that the query names, and how soon that fades outside it.
-const NAMED_TIME: f32 = 1.0;
+const NAMED_TIME: f32 = 2.0;
 const NAMED_TIME_HALF_LIFE: f32 = 4.0 * Time::DAY as f32;
 const NAMED_PROJECT: f32 = 0.6;
 /// What is left of the score of one exchange that another tool set off.

@@ -1,7 +1,7 @@
 //! How well one session matches.
 //!
-//! Two BM25 scores are added: that of its best message, helped by the messages next to it, and that
-//! of the session as one text. The first finds where something was discussed, the second what a
+//! Two BM25 scores are added: that of its best message, and that of the session as one text.
+//! The first finds where something was discussed, the second what a
 //! session was about. Nothing depends on how the index happens to be laid out.
 
 use super::Selection;
@@ -13,13 +13,14 @@ use crate::query::Need;
 use crate::view::View;
 
 /// BM25's `k1` and `b`: how soon repeating a word stops helping, and how much length counts against.
-const MESSAGE: Bm25 = Bm25 { saturation: 0.9, length: 0.4 };
-const SESSION: Bm25 = Bm25 { saturation: 1.2, length: 0.75 };
-const SESSION_SHARE: f32 = 1.0;
-/// What a word is worth to the message next to it, if that lacks the word: a reply to a prompt.
-const NEIGHBOUR: f32 = 0.5;
+const MESSAGE: Bm25 = Bm25 { saturation: 0.7, length: 0.3 };
+const SESSION: Bm25 = Bm25 { saturation: 1.6, length: 0.75 };
+const SESSION_SHARE: f32 = 1.25;
 /// A log that repeats a word does not make the session any more about it.
 const MOST_REPEATS: f32 = 3.0;
+/// What is left of the score of a message that was rewound.
+const ABANDONED: f32 = 0.8;
+/// What a clause is worth that only adds to the score.
 const OPTIONAL: f32 = 0.3;
 
 struct Bm25 {
@@ -60,8 +61,7 @@ pub(super) struct Score {
 /// One message while its session is scored.
 #[derive(Debug, Clone, Copy, Default)]
 struct Cell {
-    own: f32,
-    nearby: f32,
+    score: f32,
     clauses: u16,
     /// The number of the last clause that was counted, from 1.
     last_clause: u16,
@@ -111,15 +111,21 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// Each phrase that is looked for, with how rare it is.
+    /// Each phrase that is needed, with how rare it is.
     pub(super) fn rarities(&self) -> impl Iterator<Item = (usize, f32)> {
-        self.matches.leaves.iter().zip(&self.rarities).map(|(leaf, (rarity, _))| (leaf.phrase, *rarity))
+        let needed =
+            self.matches.leaves.iter().zip(&self.rarities).filter(|(leaf, _)| leaf.need != Need::Optional);
+        needed.map(|(leaf, (rarity, _))| (leaf.phrase, *rarity))
     }
 
     /// A session's matching messages, best first.
     pub fn candidates(&self, session: u32) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         self.score(session, &mut Scratch::default(), |candidate| candidates.push(candidate));
+        // Entries come in the session's order, and ties go to what was said first.
+        candidates
+            .chunk_by_mut(|a, b| a.entry == b.entry)
+            .for_each(|found| found.sort_by_key(|found| found.n));
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         candidates
     }
@@ -140,15 +146,13 @@ impl<'a> Scorer<'a> {
             let entry = &self.view.catalog().entries[at as usize];
             words += if entry.shadowed { 0.0 } else { length(entry) };
             self.score_messages(entry, scratch);
-            scratch.touched.sort();
-            for &n in &scratch.touched {
-                let cell = scratch.cells[n as usize];
-                let score = (cell.own + cell.nearby) * if entry.facts.is_abandoned(n) { 0.8 } else { 1.0 };
-                (best, together) = (best.max(score), together.max(cell.clauses));
-                each(Candidate { entry: at, n, score });
-            }
             for n in scratch.touched.drain(..) {
-                scratch.cells[n as usize - 1..=n as usize + 1].fill(Cell::default());
+                let cell = std::mem::take(&mut scratch.cells[n as usize]);
+                let score = cell.score * if entry.facts.is_abandoned(n) { ABANDONED } else { 1.0 };
+                (best, together) = (best.max(score), together.max(cell.clauses));
+                if cell.clauses > 0 {
+                    each(Candidate { entry: at, n, score });
+                }
             }
         }
 
@@ -169,57 +173,43 @@ impl<'a> Scorer<'a> {
                 self.count(leaf, &titles[at], title, &mut cell, &mut scratch.totals[leaf]);
             }
         }
-        (cell.own, cell.clauses)
+        (cell.score, cell.clauses)
     }
 
     fn score_messages(&self, entry: &Entry, Scratch { cells, touched, totals }: &mut Scratch) {
         let index = self.view.index();
-        cells.resize(cells.len().max(entry.facts.messages as usize + 2), Cell::default());
-        for (leaf, total) in totals.iter_mut().enumerate() {
-            // The previous message that had this leaf, and what it lent to the one after it.
-            let mut previous = (usize::MAX - 2, 0.0);
-            for piece in &entry.pieces {
-                let layer = index.position(piece);
-                let (postings, docs) = (&self.matches.layers[layer][leaf], index.layers[layer].docs());
+        cells.resize(cells.len().max(entry.facts.messages as usize + 1), Cell::default());
+        for piece in &entry.pieces {
+            let layer = index.position(piece);
+            let docs = index.layers[layer].docs();
+            for (leaf, (postings, total)) in self.matches.layers[layer].iter().zip(&mut *totals).enumerate() {
                 let from = postings.partition_point(|posting| posting.doc < piece.docs.start);
                 for posting in postings[from..].iter().take_while(|posting| posting.doc < piece.docs.end) {
-                    let n = (piece.first_n + posting.doc - piece.docs.start) as usize;
-                    touched.extend((cells[n].last_clause == 0).then_some(n as u32));
-                    let lent = NEIGHBOUR
-                        * self.count(leaf, posting, docs[posting.doc as usize], &mut cells[n], total);
-                    if n == previous.0 + 1 {
-                        cells[n].nearby -= previous.1;
-                    } else if n != previous.0 + 2 {
-                        cells[n - 1].nearby += lent;
+                    let n = piece.first_n + posting.doc - piece.docs.start;
+                    let cell = &mut cells[n as usize];
+                    if cell.last_clause == 0 {
+                        touched.push(n);
                     }
-                    cells[n + 1].nearby += lent;
-                    previous = (n, lent);
+                    self.count(leaf, posting, docs[posting.doc as usize], cell, total);
                 }
             }
         }
     }
 
-    /// Adds a posting to its message and its session, and returns what it is worth to the message.
-    fn count(
-        &self,
-        leaf: usize,
-        posting: &Posting,
-        doc: Doc,
-        cell: &mut Cell,
-        total: &mut (f32, f32),
-    ) -> f32 {
+    /// Adds a posting to its message and its session.
+    #[inline]
+    fn count(&self, leaf: usize, posting: &Posting, doc: Doc, cell: &mut Cell, total: &mut (f32, f32)) {
         let weight = doc.weight();
         let worth = self.rarities[leaf].0
             * posting.quality
             * weight
             * MESSAGE.weigh(posting.count, doc.words() / self.message_length);
         let Leaf { clause, need, .. } = self.matches.leaves[leaf];
-        cell.own += worth;
+        cell.score += worth;
         cell.clauses += u16::from(need != Need::Optional && cell.last_clause != clause as u16 + 1);
         cell.last_clause = clause as u16 + 1;
         total.0 += weight * weight * posting.count.min(MOST_REPEATS);
         total.1 = total.1.max(posting.quality * weight.sqrt());
-        worth
     }
 }
 

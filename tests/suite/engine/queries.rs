@@ -87,6 +87,12 @@ fn programmers_words_are_found_whole_and_by_parts() {
 }
 
 #[test]
+fn words_side_by_side_rank_above_words_apart() {
+    let machine = saying(&[("apart", "buffer the ring"), ("beside", "the ring buffer wraps early")]);
+    assert_eq!(machine.ids(&["ring buffer"]), ["beside", "apart"]);
+}
+
+#[test]
 fn the_whole_form_ranks_first() {
     let machine = saying(&[
         ("apart", "ask codex, ask codex; parse config, parse config; no verify"),
