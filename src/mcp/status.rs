@@ -1,0 +1,49 @@
+//! The `status` tool.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::budget::{self, Budget};
+use super::tool::{self, Tool};
+use crate::error::Result;
+use crate::ops::status::{self, SESSIONS};
+use crate::search::{Filter, Request};
+use crate::view::View;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Status {
+    /// A folder or a project's name. Leave out for the current project.
+    project: Option<String>,
+    /// Only sessions on this git branch.
+    branch: Option<String>,
+    /// Sessions to give.
+    #[serde(default = "tool::count::<SESSIONS>")]
+    limit: usize,
+    /// Sessions to skip.
+    #[serde(default)]
+    offset: usize,
+    #[serde(default = "Budget::of::<2400>")]
+    max_bytes: Budget,
+}
+
+impl Tool for Status {
+    const NAME: &str = "status";
+    const ABOUT: &str = "Where work on a project left off: its latest sessions, each with the last prompt and \
+        answer, branch, changed files, commits, open to-do items and unfixed failure.";
+    type Reply = status::Status;
+
+    fn run(&self, view: &View) -> Result<Self::Reply> {
+        let filter =
+            Filter { project: self.project.clone(), branch: self.branch.clone(), ..Filter::default() };
+        let request = Request { filter, limit: self.limit, offset: self.offset, ..Request::default() };
+        let mut whole = status::status(view, &request)?;
+        whole.notes.extend(budget::warnings(view));
+        let generous = budget::size(&whole.clone().fitted(|_| true));
+        let mut status = whole.fitted(|status| self.max_bytes.holds(status));
+        if budget::size(&status) < generous {
+            status.notes.push("Cut to fit; raise max_bytes, or give a session's id to `read`.".to_owned());
+        }
+        Ok(status)
+    }
+}
