@@ -1,0 +1,135 @@
+//! Edits JSON settings in place, so that their comments, order and layout stay.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::part::Obstacle;
+use crate::calls::shell;
+
+/// Puts the server `name` into the object `key` or, with no `entry`, takes it out.
+pub(super) fn server(old: &str, key: &str, name: &str, entry: Option<&Value>) -> Result<String, Obstacle> {
+    edit(old, |root| {
+        let servers = root.object_value_or_create(key).ok_or_else(|| misshapen(key))?;
+        let Some(present) = servers.get(name) else {
+            return Ok(entry.map(|entry| servers.append(name, input(entry))).is_some());
+        };
+        let fields = present
+            .object_value()
+            .filter(|it| it.to_string().contains("\"--mcp\""))
+            .ok_or(Obstacle::Taken)?;
+        let Some(entry) = entry else {
+            present.remove();
+            prune(root, key);
+            return Ok(true);
+        };
+        // Only the program is brought up to date: the user may have added flags or variables.
+        let program = entry["command"].get(0).unwrap_or(&entry["command"]);
+        let command = fields.get("command").and_then(|command| command.value());
+        let first = command
+            .as_ref()
+            .and_then(CstNode::as_array)
+            .and_then(|words| words.elements().into_iter().next());
+        Ok(first.or(command).is_some_and(|word| set_string(&word, program)))
+    })
+}
+
+/// Puts recall's hook into the list for `event` or, with no `entry`, takes it out.
+pub(super) fn hook(
+    old: &str,
+    event: &str,
+    entry: Option<&Value>,
+    version: Option<u32>,
+) -> Result<String, Obstacle> {
+    edit(old, |root| {
+        if let Some(version) = version.filter(|_| root.get("version").is_none()) {
+            root.insert(0, "version", input(&version.into()));
+        }
+        let events = root.object_value_or_create("hooks").ok_or_else(|| misshapen("hooks"))?;
+        let list = events.array_value_or_create(event).ok_or_else(|| misshapen(event))?;
+        match (find_hook(&list), entry) {
+            (None, entry) => Ok(entry.map(|entry| list.append(input(entry))).is_some()),
+            (Some((_, command)), Some(entry)) => {
+                Ok(set_string(&command, &entry.pointer("/hooks/0").unwrap_or(entry)["command"]))
+            }
+            (Some((hook, _)), None) => {
+                hook.remove();
+                prune(&events, event);
+                prune(root, "hooks");
+                root.get("version")
+                    .filter(|_| root.properties().len() == 1)
+                    .into_iter()
+                    .for_each(|it| it.remove());
+                Ok(true)
+            }
+        }
+    })
+}
+
+/// Recall's hook in a list, with its group if it is alone in one, and its command.
+fn find_hook(list: &CstArray) -> Option<(CstNode, CstNode)> {
+    list.elements().into_iter().find_map(|element| {
+        let fields = element.as_object()?;
+        if let Some(group) = fields.array_value("hooks") {
+            let (hook, command) = find_hook(&group)?;
+            return Some((if group.elements().len() == 1 { element } else { hook }, command));
+        }
+        let command = fields.get("command")?.value()?;
+        let [step] = &shell::steps(&command.as_string_lit()?.decoded_value().ok()?)[..] else { return None };
+        (step.program().starts_with("recall") && step.words.get(1..)? == ["--refresh"])
+            .then_some((element, command))
+    })
+}
+
+/// Applies `change`, which returns whether it did anything. Nothing left is the empty text.
+fn edit(old: &str, change: impl FnOnce(&CstObject) -> Result<bool, Obstacle>) -> Result<String, Obstacle> {
+    let (mark, text) = old.split_at(if old.starts_with('\u{feff}') { 3 } else { 0 });
+    let text = if text.trim().is_empty() { "{}\n" } else { text };
+    let document = CstRootNode::parse(text, &ParseOptions::default())
+        .map_err(|cause| Obstacle::Unreadable(cause.to_string()))?;
+    let root = document
+        .object_value_or_create()
+        .ok_or_else(|| Obstacle::Unreadable("it is no JSON object".to_owned()))?;
+    if !change(&root)? {
+        return Ok(old.to_owned());
+    }
+    let new = document.to_string();
+    Ok(if is_hollow(&new) { String::new() } else { format!("{mark}{new}") })
+}
+
+/// Removes a key whose value holds nothing, not even a comment.
+fn prune(object: &CstObject, key: &str) {
+    if let Some(property) =
+        object.get(key).filter(|it| it.value().is_some_and(|it| is_hollow(&it.to_string())))
+    {
+        property.remove();
+    }
+}
+
+fn is_hollow(json: &str) -> bool {
+    json.chars().all(|c| c.is_whitespace() || "{}[]".contains(c))
+}
+
+/// Returns whether the string was another.
+fn set_string(node: &CstNode, wanted: &Value) -> bool {
+    let differing =
+        node.as_string_lit().filter(|string| string.decoded_value().ok().as_deref() != wanted.as_str());
+    differing.map(|string| string.set_raw_value(wanted.to_string())).is_some()
+}
+
+fn misshapen(key: &str) -> Obstacle {
+    Obstacle::Unreadable(format!("`{key}` is not of the type that the agent expects"))
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), input(it))).collect())
+        }
+    }
+}
