@@ -1,5 +1,30 @@
 //! Search everything that your coding agents said and did.
+//!
+//! A [`History`] reads the transcripts of Claude Code, Codex, pi and other agents, keeps them in
+//! an archive, and searches them. [`Options`] narrow a search, and a [`Source`] adds an agent.
+//!
+//! ```
+//! use recall::{History, Options};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let (home, data) = (scratch.path().join("home"), scratch.path().join("data"));
+//! # std::fs::create_dir_all(home.join(".pi/agent/sessions"))?;
+//! # let record = r#"{"type":"message","message":{"role":"user","content":"The ring buffer wraps."}}"#;
+//! # std::fs::write(home.join(".pi/agent/sessions/one.jsonl"), record)?;
+//! // `History::open()` opens the user's own history instead.
+//! let mut history = History::builder().folders(home, data).open()?;
+//!
+//! let results = history.search("ring buffer", &Options::new().limit(5))?;
+//! let hit = &results.sessions[0].hits[0];
+//!
+//! let messages = history.read(&hit.file)?;
+//! assert_eq!(messages[hit.n as usize - 1].text, "The ring buffer wraps.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+#![deny(missing_docs)]
+
+mod api;
 mod archive;
 mod calls;
 #[doc(hidden)]
@@ -25,3 +50,9 @@ mod sources;
 mod text;
 mod tui;
 mod view;
+
+pub use api::{
+    Builder, Found, History, Hit, Message, Options, Recorder, Refreshed, Results, Session, Source,
+};
+pub use error::{Error, ErrorKind, Result, Warning};
+pub use model::Kind;
