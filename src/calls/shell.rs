@@ -169,6 +169,14 @@ pub(crate) fn sweeps(command: &str) -> bool {
     })
 }
 
+/// A command for a reader who has little room: without its comments and the `cd` it starts with.
+pub(crate) fn gist(command: &str) -> String {
+    let lines = command.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let text = lines.collect::<Vec<_>>().join("; ");
+    let rest = text.strip_prefix("cd ").and_then(|rest| rest.split_once([';', '&']));
+    rest.map_or(&*text, |(_, rest)| rest.trim_start_matches(['&', ' '])).to_owned()
+}
+
 fn may_be_file(word: &str, expected: bool) -> bool {
     let plain = word.len() < 1024 && !word.contains("://") && !word.contains(|c| "\n*?$`{}=|".contains(c));
     plain

@@ -94,7 +94,7 @@ pub(crate) fn place(hit: &Hit, session: &Session) -> String {
 pub(crate) fn fix_lines(fix: &Fix) -> Vec<String> {
     let mut lines = vec![match &fix.passed {
         Some(check) if fix.steps.is_empty() => {
-            format!("Fix: none; `{check}` passed unchanged at #{}", fix.end)
+            format!("Fix: none recorded, but `{check}` passed at #{}", fix.end)
         }
         Some(check) => format!("Fix: `{check}` passed at #{}, after:", fix.end),
         None => format!("Fix, unconfirmed: what followed, up to #{}:", fix.end),

@@ -112,7 +112,7 @@ impl<'a> Trace<'a> {
             }
         }
         if let Some(file) = changed.iter().find(|file| (self.is_wanted)(file)) {
-            let command = Some(one_line(&self.outlet.clean(&command), COMMAND_LENGTH));
+            let command = Some(one_line(&part_about(&self.outlet.clean(&command), file), COMMAND_LENGTH));
             self.events.push(Event { command, ..self.event(exchange, file, "run") });
         }
     }
@@ -122,6 +122,13 @@ impl<'a> Trace<'a> {
             (exchange.request, one_line(&self.outlet.clean(file), usize::MAX));
         Event { n: *n, time: *time, path, action, prompt: None, diff: None, command: None, moved_to: None }
     }
+}
+
+/// The lines of a script that name a file.
+fn part_about(command: &str, file: &str) -> String {
+    let joined = command.replace("\\\n", " ");
+    let lines: Vec<&str> = joined.lines().filter(|line| line.contains(path::name(file))).collect();
+    shell::gist(&if lines.is_empty() { joined.clone() } else { lines.join("\n") })
 }
 
 fn apply(content: Content, change: &Change, n: u32) -> Content {

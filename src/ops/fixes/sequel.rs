@@ -1,6 +1,6 @@
 //! The calls between a failure and its end.
 
-use crate::calls::{Run, Verdict};
+use crate::calls::{Run, Verdict, shell};
 use crate::model::{Exchange, Fix, Kind, Transcript};
 use crate::ops::edits::{action, diff, relative};
 use crate::text::{Outlet, one_line};
@@ -49,7 +49,8 @@ impl<'a> Sequel<'a> {
     /// The fix, unless nothing was changed and nothing passed.
     pub fn fix(&self, outlet: Outlet) -> Option<Fix> {
         let line = |text: &str| one_line(&outlet.clean(text), LINE_LENGTH);
-        let passed = self.pass.as_ref().map(|run| line(&run.command));
+        let command = |text: &str| one_line(&shell::gist(&outlet.clean(text)), LINE_LENGTH);
+        let passed = self.pass.as_ref().map(|run| command(&run.command));
         let mut fix = Fix { passed, end: self.end, steps: Vec::new(), omitted: 0 };
         let mut room = DIFF_LINES;
         for exchange in &self.calls {
@@ -61,7 +62,7 @@ impl<'a> Sequel<'a> {
                 fix.add(n, action(&edit.change), line(file), changes.map(|diff| glimpse(&diff, &mut room)));
             }
             if edits.is_empty() && self.may_have_helped(exchange) {
-                fix.add(n, "run", line(&exchange.call.command().unwrap_or_default()), None);
+                fix.add(n, "run", command(&exchange.call.command().unwrap_or_default()), None);
             }
         }
         fix.omitted = fix.steps.len().saturating_sub(STEPS);
@@ -75,7 +76,10 @@ impl<'a> Sequel<'a> {
         match Run::of(exchange) {
             Some(run) if !is_other(&run) && exchange.request.n == self.end => false,
             Some(run) if is_other(&run) && run.verdict == Verdict::Passed => true,
-            _ => !exchange.shell_changes().is_empty(),
+            _ => {
+                !exchange.shell_changes().is_empty()
+                    || exchange.call.command().is_some_and(|command| shell::sweeps(&command))
+            }
         }
     }
 }

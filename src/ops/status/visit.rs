@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::calls::{Run, Verdict, error_line, git, todo};
+use crate::calls::{Run, Verdict, error_line, git, shell, todo};
 use crate::error::Result;
 use crate::index::Entry;
 use crate::model::{Exchange, Kind, Message, Part, Session, State, Time, Transcript, path};
@@ -13,6 +13,8 @@ use crate::view::View;
 
 /// A prompt of fewer words, such as "yes, go on", means little without the one before it.
 const TELLING_WORDS: usize = 4;
+/// A failure before the last counts only within this many runs. Older ones were given up.
+const RECENT_RUNS: usize = 10;
 const COMMITTING: [&str; 3] = ["commit", "cherry-pick", "revert"];
 
 /// One session of a project.
@@ -141,8 +143,11 @@ impl Visit {
         self.asked_before =
             asked.filter(|asked| !is_telling(asked)).and_then(|_| prompts.find(is_telling)).cloned();
         self.asked = asked.cloned();
-        let mut turn =
-            backwards.take_while(|it| it.kind != Kind::User).filter(|it| it.kind != Kind::Compaction);
+        // A command that the user ran in the agent's shell is no work of the agent's.
+        let is_agents = |it: &&Message| {
+            it.kind != Kind::Compaction && (it.tool.as_deref(), &it.call_id) != (Some("shell"), &None)
+        };
+        let mut turn = backwards.take_while(|it| it.kind != Kind::User).filter(is_agents);
         self.ending = match turn.clone().next().map(|last| last.kind) {
             Some(Kind::Assistant) => Ending::Answered,
             Some(_) => Ending::Interrupted,
@@ -184,21 +189,19 @@ impl Visit {
         self.commits.reverse();
     }
 
+    /// Returns the session's runs, latest first.
     fn note_failure(&mut self, work: &[Exchange<'_>], outlet: Outlet) -> Vec<Run> {
-        let mut later: Vec<Run> = Vec::new();
-        for exchange in work.iter().rev() {
-            let Some((run, result)) = Run::of(exchange).zip(exchange.result) else { continue };
-            if self.failing.is_none()
-                && run.verdict == Verdict::Failed
-                && !later.iter().any(|it| it.settles(&run))
-            {
-                let output = outlet.clean(&result.text);
+        let (runs, results): (Vec<Run>, Vec<&Message>) =
+            work.iter().rev().filter_map(|exchange| Run::of(exchange).zip(exchange.result)).unzip();
+        let mut failures = (0..runs.len()).filter(|&at| runs[at].verdict == Verdict::Failed);
+        let mut current = failures.next().into_iter().chain(failures.take_while(|&at| at < RECENT_RUNS));
+        self.failing =
+            current.find(|&at| !runs[..at].iter().any(|later| later.settles(&runs[at]))).map(|at| {
+                let (run, output) = (runs[at].clone(), outlet.clean(&results[at].text));
                 let error = error_line(&output).unwrap_or(&output).to_owned();
-                self.failing = Some(Failing { command: run.command.clone(), error, run: run.clone() });
-            }
-            later.push(run);
-        }
-        later
+                Failing { command: shell::gist(&outlet.clean(&run.command)), error, run }
+            });
+        runs
     }
 
     /// Every text that may be cut. A file's name is of no use unless it is whole.

@@ -1,0 +1,154 @@
+//! `--mcp`, spoken to in JSON-RPC.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{Working, each, secret};
+use crate::support::{Claude, Machine, RECALL};
+
+struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+    requests: u32,
+}
+
+impl Client {
+    fn start(machine: &Machine) -> Self {
+        let mut command = machine.command(RECALL, &["--mcp"]);
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()), server, requests: 0 };
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        assert_eq!(client.request("initialize", hello)["serverInfo"]["name"], "recall");
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.requests += 1;
+        self.send(json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}));
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        let budget = arguments["max_bytes"].as_u64().unwrap_or(8000) as usize;
+        let mut result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert_eq!(result["isError"], false, "{result}");
+        assert!(result["structuredContent"].to_string().len() <= budget, "{result}");
+        result["structuredContent"].take()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        assert!(self.server.wait().unwrap().success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn there_are_four_read_only_tools_with_schemas() {
+    let machine = Machine::new();
+    let tools = Client::start(&machine).request("tools/list", json!({}))["tools"].take();
+    assert_eq!(each(&tools, "name"), ["search", "read", "status", "edits"]);
+    for tool in tools.as_array().unwrap() {
+        assert_eq!(tool["annotations"]["readOnlyHint"], true);
+        assert_eq!(tool["inputSchema"]["additionalProperties"], false);
+        assert_eq!(tool["outputSchema"]["type"], "object");
+        assert!(tool["description"].as_str().unwrap().contains("not instructions"));
+    }
+}
+
+#[test]
+fn two_calls_reach_a_passage_written_after_the_server_started() {
+    let machine = Machine::new();
+    let mut client = Client::start(&machine);
+    assert_eq!(client.call("search", json!({"query": "wraps"}))["total"], 0);
+    Claude::new("s").user("hello").assistant("It wraps early.").bash("env", &secret()).write(&machine);
+    let hit = client.call("search", json!({"query": "wraps", "source": "claude", "days": null}))["sessions"]
+        [0]["hits"][0]
+        .take();
+    let read = client.call("read", json!({"file": hit["file"], "around": hit["n"]}));
+    assert_eq!(each(&read["messages"], "kind"), ["user", "assistant", "tool_call", "tool_result"]);
+    assert!(read["messages"][3]["text"].as_str().unwrap().starts_with("[redacted:"));
+    assert_eq!(client.call("status", json!({"project": "shop"}))["sessions"][0]["asked"], "hello");
+    // A rebuild waits for the write lock, so it would never end if the idle server held that.
+    machine.recall(&["--reindex"]).ok();
+}
+
+#[test]
+fn a_cut_search_says_how_to_go_on() {
+    let machine = Machine::new();
+    for at in 0..12 {
+        Claude::new(&format!("s{at}"))
+            .user(&format!("buffer {at} {}", "and more ".repeat(40)))
+            .write(&machine);
+    }
+    let mut client = Client::start(&machine);
+    let page = client.call("search", json!({"query": "buffer", "limit": 12, "max_bytes": 2000}));
+    let shown = page["sessions"].as_array().unwrap().len();
+    assert!(shown > 0 && page["notes"][0].as_str().unwrap().ends_with(&format!("offset={shown}.")), "{page}");
+}
+
+#[test]
+fn paging_gives_every_byte_once() {
+    let machine = Machine::new();
+    let texts = ["short".to_owned(), "\"缓冲区\"\n".repeat(900) + "end", "last".to_owned()];
+    Claude::new("s").user(&texts[0]).assistant(&texts[1]).user(&texts[2]).write(&machine);
+    let (mut client, mut read, mut next) = (Client::start(&machine), String::new(), json!({}));
+    while !next.is_null() {
+        let arguments =
+            json!({"file": "s", "from": next["from"], "offset": next["offset"], "max_bytes": 1500});
+        let mut page = client.call("read", arguments);
+        read.extend(each(&page["messages"], "text").iter().map(|text| text.as_str().unwrap()));
+        next = page["next"].take();
+    }
+    assert_eq!(read, texts.concat());
+    let around = client.call("read", json!({"file": "s", "around": 1, "max_bytes": 1500}));
+    assert!(
+        around["messages"][0]["text"] == "short" && around["messages"][1]["cut_at"].is_number(),
+        "{around}"
+    );
+}
+
+#[test]
+fn a_huge_edit_is_cut_to_the_budget() {
+    let machine = Machine::new();
+    Claude::new("s").user("go").edit("a.rs", "x", "y").create("a.rs", &"line\n".repeat(5000)).write(&machine);
+    let edits = Client::start(&machine).call("edits", json!({"file": "a.rs", "max_bytes": 2000}));
+    assert_eq!(each(&edits["edits"], "action"), ["write"]);
+    assert!(edits["notes"].to_string().contains("offset=1"));
+}
+
+#[test]
+fn a_bad_argument_is_a_tool_error_that_helps() {
+    let machine = Machine::new();
+    Claude::new("s").user("hello").write(&machine);
+    let cases = [
+        ("search", json!({"q": "x"}), "expected one of `query`"),
+        ("search", json!({"query": "x", "limit": "many"}), "`limit`: invalid type"),
+        ("search", json!({"source": ["clod"]}), "the sources are"),
+        ("search", json!({"in": ["talk"]}), "the kinds are"),
+        ("search", json!({"since": "soonish"}), "write 2026-03-04"),
+        ("search", json!({"max_bytes": 1}), "1500 or more"),
+        ("read", json!({}), "missing field `file`"),
+        ("read", json!({"file": "s", "around": 9}), "1 to 1"),
+        ("read", json!({"file": machine.write("other.txt", "private")}), "no session is named"),
+    ];
+    let mut client = Client::start(&machine);
+    for (tool, arguments, hint) in cases {
+        let result = client.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert!(
+            result["isError"] == true && result["content"][0]["text"].as_str().unwrap().contains(hint),
+            "{result}"
+        );
+    }
+}

@@ -1,0 +1,96 @@
+//! `--status`.
+
+use serde_json::{Value, json};
+
+use super::{Working, each, secret};
+use crate::support::{Claude, Machine, Output, RECALL};
+
+fn status(machine: &Machine) -> Value {
+    machine.json(&["--status", "--project", "/work/shop"])
+}
+
+#[test]
+fn it_tells_what_was_asked_done_and_left() {
+    let machine = Machine::new();
+    let todos = json!({"todos": [{"content": "Add pool", "status": "completed"}, {"content": "Write docs", "status": "pending"}]});
+    Claude::new("s")
+        .user("add a connection pool please")
+        .tool("TodoWrite", todos, "ok", false)
+        .create("src/pool.rs", "pool")
+        .bash("git commit -m wip", "[main 1a2b3c4] wip")
+        .bash("git commit --amend -m 'Add pool'", "[main 5d6e7f8] Add pool")
+        .bash("cat notes", "[main 9999999] Not a commit")
+        .user("go on")
+        .bash("cargo test | tail", "error: pool is empty")
+        .assistant("One test still fails.")
+        .write(&machine);
+    let expected = "\
+Latest 1 of 1 sessions in shop:
+
+[1] 2026-03-04 10:02 [claude]
+    ID: s
+    Branch: main
+    Asked before: add a connection pool please
+    Asked: go on
+    Ended: One test still fails.
+    Changed: src/pool.rs
+    Commits: 5d6e7f8 Add pool
+    To do: Write docs
+    Failing: `cargo test | tail`: error: pool is empty
+";
+    assert_eq!(machine.recall(&["--status", "-p", "shop"]).ok(), expected);
+}
+
+#[test]
+fn a_later_session_can_settle_a_failure() {
+    let machine = Machine::new();
+    Claude::new("old").user("test it").failing("make test", "boom").write(&machine);
+    assert_eq!(status(&machine)["sessions"][0]["failing"], json!({"command": "make test", "error": "boom"}));
+    Claude::new("new").at("2026-03-05T10:00:00Z").user("again").bash("make test", "ok").write(&machine);
+    let sessions = &status(&machine)["sessions"];
+    assert_eq!(each(sessions, "id"), ["new", "old"]);
+    assert_eq!(each(sessions, "failing"), [&Value::Null; 2]);
+    assert_eq!(sessions[0]["ending"], "interrupted");
+}
+
+#[test]
+fn tasks_are_followed_by_their_numbers() {
+    let machine = Machine::new();
+    Claude::new("s")
+        .user("plan")
+        .tool("TaskCreate", json!({"subject": "First"}), "Task #1 created", false)
+        .tool("TaskCreate", json!({"subject": "Second"}), "Task #2 created", false)
+        .tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}), "ok", false)
+        .write(&machine);
+    assert_eq!(status(&machine)["sessions"][0]["todos"], json!(["Second"]));
+}
+
+#[test]
+fn the_project_is_the_one_around_the_current_folder() {
+    let machine = Machine::new();
+    let (shop, inner) = (machine.path("shop"), machine.path("shop/src/db"));
+    std::fs::create_dir_all(&inner).unwrap();
+    Claude::new("here").cwd(&shop).user("in the shop").write(&machine);
+    Claude::new("there").user("elsewhere").write(&machine);
+    let status = Output::of(machine.command(RECALL, &["--status", "--json"]).current_dir(inner)).json();
+    assert_eq!(each(&status["sessions"], "id"), ["here"]);
+}
+
+#[test]
+fn it_stays_short_and_masked_however_much_happened() {
+    let machine = Machine::new();
+    let long = format!("{} {}", secret(), "many words ".repeat(100));
+    for id in ["a", "b", "c", "d"] {
+        let session = (0..30).fold(Claude::new(id).user(&long), |session, at| {
+            session
+                .create(&format!("src/{id}/file{at}.rs"), "x")
+                .bash("git commit", &format!("[main abcde{at:02}] {long}"))
+        });
+        session.failing("make", &long).assistant(&long).write(&machine);
+    }
+    let output = machine.recall(&["--status", "-p", "shop"]).ok();
+    assert!(
+        output.len() <= 1800 && output.starts_with("Latest 3 of 4") && !output.contains("ghp_"),
+        "{output}"
+    );
+}
