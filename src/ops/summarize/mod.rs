@@ -19,7 +19,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::client::Failure;
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
+use crate::files;
 use crate::model::{Session, Summary, Tokens};
 use crate::refresh;
 use crate::search::{Ranking, Request, Selection};
@@ -118,7 +119,8 @@ pub(crate) fn run<'a>(
     at_once: usize,
 ) -> Result<Report<'a>> {
     // Nothing is paid for that could not be kept.
-    drop(refresh::Lock::take(settings, true)?);
+    let lock = settings.data_dir.join("lock");
+    files::private_file().truncate(false).open(&lock).doing("write to", &settings.data_dir)?;
     let (next, mut report) = (AtomicUsize::new(0), Report::default());
     let show = |done: usize| {
         (settings.progress)(Progress {
