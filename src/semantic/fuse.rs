@@ -1,20 +1,21 @@
 //! Weighs words, vectors and the reranker's verdict against each other.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
-use crate::model::Time;
 use crate::query::{Expr, Query};
-use crate::search::{Candidate, Match, Ranked};
+use crate::search::{Candidate, Highlighter, Match, Ranked, Ranking};
 use crate::view::View;
 
 /// The cosine from which a passage is a match, though it has none of the words.
 const NEAR: f32 = 0.25;
-/// What a cosine of 1 is worth. The best match by words is worth 1.
-const CLOSENESS: f32 = 1.0;
+/// What a cosine of 1 is worth. A good match by words is worth 1.
+const CLOSENESS: f32 = 1.5;
 /// What one unit of the reranker's logit is worth.
-const VERDICT: f32 = 0.1;
-/// The logit for a passage that has nothing to do with the query.
-const UNRELATED: f32 = -11.5;
+const VERDICT: f32 = 0.05;
+/// Below this logit the reranker sees no connection, and its order is noise.
+const UNRELATED: f32 = -10.0;
 /// What is left of the closeness of one exchange that another tool set off.
 const AUTOMATED: f32 = 0.5;
 
@@ -31,7 +32,7 @@ pub(super) struct Neighbour {
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
     pub session: u32,
-    /// How it matches by words, with its score as a share of the best one.
+    /// How it matches by words, with its score as a share of a good one.
     words: Option<(Match, f32)>,
     /// Whether it has the very name or phrase that was asked for.
     is_exact: bool,
@@ -45,14 +46,14 @@ pub(super) struct Evidence {
 pub(super) fn gather(
     view: &View,
     query: (&str, &Query),
-    by_words: &[Ranked],
+    by_words: &Ranking<'_>,
     neighbours: impl Iterator<Item = (u32, Neighbour)>,
 ) -> Vec<Evidence> {
     let mut sessions = FxHashMap::<u32, Evidence>::default();
-    let best = by_words.iter().fold(f32::MIN_POSITIVE, |best, ranked| best.max(ranked.score));
+    let good = good_score(by_words);
     let is_precise = is_precise(query.0, query.1);
-    for &Ranked { session, how, score } in by_words {
-        let (words, is_exact) = (Some((how, score / best)), is_precise && how == Match::All);
+    for &Ranked { session, how, score } in &by_words.sessions {
+        let (words, is_exact) = (Some((how, score / good)), is_precise && how == Match::All);
         sessions.insert(session, Evidence { session, words, is_exact, ..Evidence::default() });
     }
     for (session, neighbour) in neighbours {
@@ -67,9 +68,19 @@ pub(super) fn gather(
         .filter(|found| view.is_automated(found.session))
         .for_each(|found| found.closeness *= AUTOMATED);
     // The sort by score keeps this order among equals.
-    sessions.sort_by_cached_key(|found| (Time(-view.span(found.session).end.0), found.session));
+    sessions.sort_by_cached_key(|found| (Reverse(view.span(found.session).end), found.session));
     sort(&mut sessions);
     sessions
+}
+
+/// The best score by words, or about that of a message with all the words if that is more. The best
+/// of a poor lot, such as one stray word, must not outweigh the meaning.
+fn good_score(ranking: &Ranking<'_>) -> f32 {
+    let all_words = match &ranking.highlighter {
+        Highlighter::Words(phrases) => phrases.iter().map(|(_, rarity)| rarity).sum(),
+        _ => 0.0,
+    };
+    ranking.sessions.iter().fold(f32::MIN_POSITIVE.max(all_words), |best, ranked| best.max(ranked.score))
 }
 
 pub(super) fn sort(sessions: &mut [Evidence]) {
@@ -149,6 +160,7 @@ impl Evidence {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Time;
 
     #[test]
     fn names_are_told_from_descriptions() {

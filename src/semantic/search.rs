@@ -42,7 +42,7 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let models = Models::open(settings)?;
 
     let neighbours = neighbours(view, &selection, &models, text, &mut ranking.notes)?;
-    let mut sessions = fuse::gather(view, (text, &query), &ranking.sessions, neighbours.into_iter());
+    let mut sessions = fuse::gather(view, (text, &query), &ranking, neighbours.into_iter());
     let top = sessions.len().min(RERANKED_SESSIONS);
     rerank(view, &ranking, &models, text, &mut sessions[..top])?;
     if settings.env.text("RECALL_TIMING") == Some("1") {
