@@ -9,7 +9,7 @@ use super::models::{Models, Reading};
 use super::store::{Probe, Store};
 use super::{backlog, download_notice, passages};
 use crate::error::{ErrorKind, Result};
-use crate::query::Query;
+use crate::query::{Expr, Query};
 use crate::search::{Answer, Candidate, Highlighter, Matched, Ranking, Request, Selection};
 use crate::text::one_line;
 use crate::view::View;
@@ -31,7 +31,7 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let (settings, selection) = (&view.settings, Selection::new(view, &request.filter)?);
     let mut ranking = Ranking::new(view, &selection, request)?;
     let query = Query::parse(text, settings.env.now())?;
-    if query.phrases.is_empty() || query.phrases.iter().any(|phrase| phrase.is_negated) {
+    if query.phrases.is_empty() || query.clauses.iter().any(|clause| has_not(&clause.expr)) {
         let mut answer = crate::search::search(view, request)?;
         answer
             .notes
@@ -53,6 +53,14 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let page = sessions.par_iter().skip(request.offset).take(request.limit);
     let page = page.map(|found| present(view, &ranking, found, request.hits)).collect::<Result<_>>()?;
     Ok(ranking.into_answer(page))
+}
+
+fn has_not(expr: &Expr) -> bool {
+    match expr {
+        Expr::Not(..) => true,
+        Expr::And(parts) | Expr::Or(parts) => parts.iter().any(has_not),
+        Expr::Phrase(_) | Expr::Near(..) => false,
+    }
 }
 
 /// How near each selected message is to the query, once a small backlog has been embedded.
