@@ -25,7 +25,7 @@ thread_local! {
 }
 
 /// Which bytes a chunk holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Mark {
     pub start: u64,
     pub length: u64,
@@ -128,7 +128,7 @@ impl Archive {
         let select =
             "SELECT start, length, checksum FROM chunks WHERE stream = ? AND start < ? ORDER BY start";
         let orders: &[&str] = if all { &[""] } else { &[" LIMIT 1", " DESC LIMIT 1"] };
-        self.sql(|db| {
+        let marks = self.sql(|db| {
             let mut marks = Vec::new();
             for order in orders {
                 let mut select = db.prepare_cached(&format!("{select}{order}"))?;
@@ -139,7 +139,9 @@ impl Archive {
                 );
             }
             Ok(marks)
-        })
+        })?;
+        let end = marks.last().map_or(0, |last| last.end());
+        if end < stream.length { Err(self.missing(stream, end)) } else { Ok(marks) }
     }
 
     /// How many bytes a stream takes in the archive.

@@ -18,6 +18,9 @@ use crate::text::{Glue, tokenize};
 /// Ends the term of a whole `camelCase` word, which occurs twice: at its first and its last part.
 pub(crate) const WHOLE: char = '\x02';
 
+/// Far more tools and models than any layer of real transcripts has.
+const MOST_NAMES: usize = 4096;
+
 /// A property of a message that is looked up like a word.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Facet {
@@ -93,14 +96,7 @@ impl Batch {
     pub fn add(&mut self, record: Range<u64>, messages: &[Message], usage: &[Usage]) {
         self.bytes += record.end - record.start;
         for message in messages {
-            let detail = Detail {
-                time: message.time.map_or(0, |time| time.0),
-                offset: record.start,
-                length: (record.end - record.start) as u32,
-                tool: self.name(message.tool.as_deref()),
-                identity: message.identity,
-                fingerprint: message.fingerprint(),
-            };
+            let detail = Detail::new(message, self.name(message.tool.as_deref()), &record);
             if message.hidden {
                 self.add_doc("", message.kind, Weight::HIDDEN, detail);
             } else {
@@ -120,13 +116,17 @@ impl Batch {
         }
     }
 
-    /// A name's position in `names`. No name has one past the end.
-    fn name(&mut self, name: Option<&str>) -> u32 {
-        let Some(name) = name else { return u32::MAX };
-        self.names.iter().position(|known| known == name).unwrap_or_else(|| {
-            self.names.push(name.to_owned());
-            self.names.len() - 1
-        }) as u32
+    /// A name's position in `names`. No name, or one too many, has a position past the end.
+    fn name(&mut self, name: Option<&str>) -> u16 {
+        let known = name.and_then(|name| self.names.iter().position(|known| known == name));
+        match (known, name) {
+            (Some(at), _) => at as u16,
+            (None, Some(name)) if self.names.len() < MOST_NAMES => {
+                self.names.push(name.to_owned());
+                self.names.len() as u16 - 1
+            }
+            _ => u16::MAX,
+        }
     }
 
     /// Adds a title as a document of its own.

@@ -115,9 +115,13 @@ impl Layer {
         let mut bytes = &self.rows(Section::Usage, |tables| &tables.usage)
             [piece.usage.start as usize..piece.usage.end as usize];
         std::iter::from_fn(move || {
-            let usage: Usage<u32>;
+            let usage: Usage<u16>;
             (usage, bytes) = postcard::take_from_bytes(bytes).ok()?;
-            Some(usage.with_model(usage.model.and_then(|at| self.names.get(at as usize)).map(String::as_str)))
+            Some(
+                usage.with_model(
+                    usage.model.and_then(|at| self.names.get(usize::from(at))).map(String::as_str),
+                ),
+            )
         })
     }
 

@@ -167,7 +167,7 @@ impl Index {
     /// The tool of message `n`.
     pub fn tool(&self, entry: &Entry, n: u32) -> Option<&str> {
         let piece = entry.pieces.iter().rfind(|piece| piece.first_n <= n)?;
-        self.layer(piece).names.get(self.doc(entry, n)?.1.tool as usize).map(String::as_str)
+        self.layer(piece).names.get(usize::from(self.doc(entry, n)?.1.tool())).map(String::as_str)
     }
 
     /// Everything that an entry records as spent, in order, repeats of other entries included.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::model::{Kind, Time};
+use crate::model::{Kind, Message, Time};
 
 /// What scoring needs of every match. It is small, so that many fit in a page.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -65,23 +65,39 @@ impl Doc {
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Detail {
-    /// Zero where none is recorded.
-    pub(super) time: i64,
-    pub(super) offset: u64,
-    pub(super) length: u32,
-    /// Its tool, as a position in the layer's names.
-    pub(super) tool: u32,
+    /// The time, or zero where none is recorded, above the tool's position in the layer's names.
+    time_and_tool: u64,
+    /// The record's offset in the stream, above its length.
+    record: u64,
     pub identity: u64,
     pub fingerprint: u64,
 }
 
 impl Detail {
+    /// Room for the longest record, which leaves 128 GiB for a transcript.
+    const LENGTH_BITS: u32 = 27;
+
+    pub(super) fn new(message: &Message, tool: u16, record: &Range<u64>) -> Self {
+        Self {
+            time_and_tool: message.time.map_or(0, |time| time.0.max(0) as u64) << u16::BITS | u64::from(tool),
+            record: record.start << Self::LENGTH_BITS
+                | (record.end - record.start).min((1 << Self::LENGTH_BITS) - 1),
+            identity: message.identity,
+            fingerprint: message.fingerprint(),
+        }
+    }
+
     /// Where its record lies in the stream.
     pub fn record(&self) -> Range<u64> {
-        self.offset..self.offset + u64::from(self.length)
+        let start = self.record >> Self::LENGTH_BITS;
+        start..start + self.record % (1 << Self::LENGTH_BITS)
     }
 
     pub fn time(&self) -> Option<Time> {
-        (self.time != 0).then_some(Time(self.time))
+        Some(Time((self.time_and_tool >> u16::BITS) as i64)).filter(|time| time.0 != 0)
+    }
+
+    pub(super) fn tool(&self) -> u16 {
+        self.time_and_tool as u16
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::changes::{self, Change, Changes};
 use super::gate::{Gate, Verdict};
 use super::{Content, Lock, Run, Scan, Snapshot, locked, rewrite};
-use crate::archive::{Archive, Chunk, Chunker};
+use crate::archive::{Archive, Chunk, Chunker, Mark};
 use crate::error::{Doing, Error, Result, Warning};
 use crate::model::{Stamp, State, Stream};
 use crate::settings::Settings;
@@ -166,7 +166,8 @@ impl Capture<'_> {
         content: &Content<'_>,
         is_last: bool,
     ) -> Result<bool, Failure> {
-        let resume_at = known.map(|known| self.continuation(known, stream, content)).transpose()?.flatten();
+        let last = known.map(|known| self.continuation(known, stream, content)).transpose()?.flatten();
+        let resume_at = last.map(Mark::resume_at);
         let previous = known.filter(|known| resume_at.is_some() || known.path == stream.path);
         match self.gate.judge(stream, previous, content, resume_at.unwrap_or(0), is_last)? {
             Verdict::Admit => {}
@@ -180,9 +181,10 @@ impl Capture<'_> {
             }
         }
         let mut replaced = None;
-        match (known, resume_at) {
-            (Some(known), Some(_)) => {
-                (stream.id, stream.generation, stream.length) = (known.id, known.generation, known.length)
+        match (known, last) {
+            // That chunk is longer than is known if the lock's holder has just appended to it.
+            (Some(known), Some(last)) => {
+                (stream.id, stream.generation, stream.length) = (known.id, known.generation, last.end())
             }
             (Some(known), None) if known.path == stream.path => {
                 stream.generation = known.generation + 1;
@@ -202,19 +204,19 @@ impl Capture<'_> {
         Ok(true)
     }
 
-    /// Where to read on from, if `content` starts with all that the archive has of `known`.
+    /// The last chunk, if `content` starts with all that the archive has of `known`.
     fn continuation(
         &self,
         known: &Stream,
         now: &Stream,
         content: &Content<'_>,
-    ) -> Result<Option<u64>, Failure> {
+    ) -> Result<Option<Mark>, Failure> {
         let has_grown = now.path == known.path
             && now.stamp.inode == known.stamp.inode
             && now.stamp.size > known.stamp.size;
         let marks =
             self.archive().marks(known, self.thorough || !has_grown || known.length <= COMPARED_IN_FULL)?;
-        Ok(content.matches(&marks)?.then(|| marks.last().map_or(0, |last| last.resume_at())))
+        Ok(content.matches(&marks)?.then(|| marks.last().copied().unwrap_or_default()))
     }
 
     fn append(&self, stream: &mut Stream, content: &Content<'_>, start: u64) -> Result<(), Failure> {

@@ -43,7 +43,7 @@ pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
     if phrase.may_scatter {
         found.extend(docs.iter().map(|&doc| Posting { doc, count: 0.5, quality: SCATTERED }));
     }
-    Ok(merged(found))
+    Ok(merged(found, layer))
 }
 
 /// Every occurrence of a phrase in `docs`, in order.
@@ -77,19 +77,28 @@ fn by_pattern(layer: &Layer, pattern: &Pattern) -> Result<Vec<Posting>> {
             found.push(Posting { doc, count: count as f32 * share, quality })
         })?;
     }
-    Ok(merged(found))
+    Ok(merged(found, layer))
 }
 
-/// One posting for each document. The stable sort is quick on runs that are in order already.
-fn merged(mut postings: Vec<Posting>) -> Vec<Posting> {
-    postings.sort_by_key(|posting| posting.doc);
-    postings.dedup_by(|later, first| {
-        let is_same = later.doc == first.doc;
-        if is_same {
-            (first.count, first.quality) = (first.count + later.count, first.quality.max(later.quality));
+/// One posting for each document, in order.
+fn merged(mut postings: Vec<Posting>, layer: &Layer) -> Vec<Posting> {
+    let add = |sum: &mut Posting, more: &Posting| {
+        (sum.count, sum.quality) = (sum.count + more.count, sum.quality.max(more.quality))
+    };
+    // Many postings are quicker to drop into a slot for each document than to sort.
+    if postings.len() > layer.docs().len() / 8 && !postings.is_sorted_by_key(|posting| posting.doc) {
+        let mut slots = vec![u32::MAX; layer.docs().len()];
+        for at in 0..postings.len() {
+            let posting = postings[at];
+            match &mut slots[posting.doc as usize] {
+                slot @ &mut u32::MAX => *slot = at as u32,
+                first => add(&mut postings[*first as usize], &posting),
+            }
         }
-        is_same
-    });
+        return slots.into_iter().filter_map(|at| postings.get(at as usize).copied()).collect();
+    }
+    postings.sort_by_key(|posting| posting.doc);
+    postings.dedup_by(|later, first| (later.doc == first.doc).then(|| add(first, later)).is_some());
     postings
 }
 
