@@ -237,3 +237,55 @@ fn side_text(path: &Path) -> Option<String> {
     let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
     Some(crate::text::decode(&bytes).into_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::env::Env;
+    use crate::env::Platform::{Linux, MacOs, Windows};
+
+    fn roots(name: &str, home: &Home<'_>) -> Vec<PathBuf> {
+        registry().iter().find(|source| source.name() == name).unwrap().roots(home)
+    }
+
+    #[test]
+    fn each_agent_follows_its_variable_on_every_platform() {
+        let cases = [
+            ("claude", "/h/.claude", "CLAUDE_CONFIG_DIR", "/v"),
+            ("codex", "/h/.codex", "CODEX_HOME", "/v"),
+            ("pi", "/h/.pi/agent", "PI_CODING_AGENT_DIR", "/v"),
+            ("gemini", "/h/.gemini", "GEMINI_CLI_HOME", "/v/.gemini"),
+            ("opencode", "/h/.local/share/opencode", "OPENCODE_DB", "/v"),
+            ("opencode-tree", "/h/.local/share/opencode", "XDG_DATA_HOME", "/v/opencode"),
+            ("cursor-cli", "/h/.cursor", "CURSOR_CONFIG_DIR", "/v"),
+            ("cursor-transcripts", "/h/.cursor", "XDG_CONFIG_HOME", "/v/cursor"),
+            ("copilot", "/h/.copilot", "COPILOT_HOME", "/v"),
+            ("aider", "/h/.aider.chat.history.md", "AIDER_CHAT_HISTORY_FILE", "/v"),
+        ];
+        for (platform, home) in [(Linux, "HOME"), (MacOs, "HOME"), (Windows, "USERPROFILE")] {
+            for (name, usual, variable, moved) in cases {
+                let env = Env::fake(platform, &[(home, "/h"), (variable, "/v")]);
+                assert_eq!(roots(name, &Home::own(&env).unwrap())[..2], [usual, moved].map(PathBuf::from));
+            }
+        }
+    }
+
+    #[test]
+    fn cursors_editor_follows_the_platform() {
+        let cases = [
+            (Linux, "APPDATA", "/h/.config"),
+            (Linux, "XDG_CONFIG_HOME", "/v"),
+            (MacOs, "XDG_CONFIG_HOME", "/h/Library/Application Support"),
+            (Windows, "XDG_CONFIG_HOME", "/h/AppData/Roaming"),
+            (Windows, "APPDATA", "/v"),
+        ];
+        for (platform, variable, folder) in cases {
+            let env = Env::fake(platform, &[("HOME", "/h"), (variable, "/v")]);
+            assert_eq!(
+                roots("cursor-ide", &Home::own(&env).unwrap()),
+                [Path::new(folder).join("Cursor/User")]
+            );
+        }
+        assert_eq!(roots("cursor-ide", &Home::foreign("/copy".into())).len(), 3);
+    }
+}
