@@ -5,7 +5,7 @@
 
 use super::failure::{error_line, is_unfinished};
 use super::shell::{self, Step};
-use crate::model::{Exchange, Outcome};
+use crate::model::{Exchange, Outcome, path};
 
 /// Programs that only look, wait or move about. How they end says nothing about the work.
 const LOOKUPS: &str = "cd pushd popd echo printf grep egrep rg ag find fd ls tree cat head tail sed awk wc sort \
@@ -33,6 +33,8 @@ pub(crate) struct Run {
     pub verdict: Verdict,
     /// The words of each program of substance: no `cd`, pipes or redirections.
     check: Vec<Vec<String>>,
+    /// Where it ran, if that is known.
+    folder: Option<String>,
 }
 
 impl Run {
@@ -44,19 +46,30 @@ impl Run {
             work.retain(|step| !is_chore(step));
         }
         let last = *work.last()?;
-        let after = &steps[steps.iter().rposition(|step| std::ptr::eq(step, last))? + 1..];
+        let (before, after) = steps.split_at(steps.iter().rposition(|step| std::ptr::eq(step, last))? + 1);
+        let moves = before.iter().filter(|step| step.program() == "cd").filter_map(|cd| cd.operands().next());
+        let folder =
+            moves.fold(exchange.call.working_folder(), |from, to| Some(path::resolve(from.as_deref(), to)));
+        let folder = folder.filter(|folder| path::is_absolute(folder) && !folder.contains('$'));
         let verdict = exchange.result.map_or(Verdict::Unknown, |result| {
             verdict(after, &result.text, result.outcome == Some(Outcome::Failed))
         });
-        Some(Self { check: work.into_iter().map(words).collect(), command, verdict })
+        Some(Self { check: work.into_iter().map(words).collect(), command, verdict, folder })
     }
 
     /// Whether this run tests all that `other` did, as `cargo test` does `cargo test pool`.
     pub fn covers(&self, other: &Self) -> bool {
         let is_narrowing = |rest: &[String]| rest.iter().all(|word| word == "--" || !word.starts_with('-'));
-        other.check.iter().all(|theirs| {
-            self.check.iter().any(|ours| theirs.strip_prefix(&ours[..]).is_some_and(is_narrowing))
-        })
+        // The same script in a sibling package is another check. One above or below may be the same.
+        let is_near = self
+            .folder
+            .as_ref()
+            .zip(other.folder.as_ref())
+            .is_none_or(|(ours, theirs)| path::is_within(ours, theirs) || path::is_within(theirs, ours));
+        is_near
+            && other.check.iter().all(|theirs| {
+                self.check.iter().any(|ours| theirs.strip_prefix(&ours[..]).is_some_and(is_narrowing))
+            })
     }
 
     /// Whether this run shows that `failure` is over.
@@ -164,6 +177,7 @@ mod tests {
         let covers = |a, b| run(a, "", false).unwrap().covers(&run(b, "", false).unwrap());
         assert!(covers("cd x && timeout 60 cargo test -q 2>&1 | tail", "cargo test > log"));
         assert!(covers("cargo test", "cargo test pool"));
+        assert!(!covers("cd api && make", "cd web && make"));
         assert!(!covers("cargo test pool", "cargo test"));
         assert!(!covers("cargo test", "cargo test --release"));
         assert!(!covers("cargo build", "cargo build && cargo test"));

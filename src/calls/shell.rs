@@ -163,17 +163,21 @@ pub(crate) fn sweeps(command: &str) -> bool {
             || step.operands().last().is_some_and(|word| word.contains(['*', '$']));
         match step.program() {
             "git" => has(&GIT) && !has(&["-b", "-c", "list"]),
+            program if program != "sed" && GLUE.contains(&program) => false,
             _ if has(&["fmt", "format", "black", "--write", "--fix"]) => !has(&["--check"]),
             _ => is_open_ended && has(&["sed", "perl"]) && has(&["-i", "-pi", "--in-place"]),
         }
     })
 }
 
-/// A command for a reader who has little room: without its comments and the `cd` it starts with.
+/// A command for a reader who has little room: without comments, or a first `cd` to a whole path.
 pub(crate) fn gist(command: &str) -> String {
     let lines = command.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let text = lines.collect::<Vec<_>>().join("; ");
-    let rest = text.strip_prefix("cd ").and_then(|rest| rest.split_once([';', '&']));
+    let rest = text
+        .strip_prefix("cd ")
+        .filter(|to| path::is_absolute(to.trim_start_matches(['"', '\''])))
+        .and_then(|rest| rest.split_once([';', '&']));
     rest.map_or(&*text, |(_, rest)| rest.trim_start_matches(['&', ' '])).to_owned()
 }
 

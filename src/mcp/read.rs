@@ -14,6 +14,8 @@ use crate::view::View;
 
 /// Neighbours are left out rather than cut to less than this.
 const LEAST_SHARE: usize = 120;
+/// With less room than this, a message that does not fit is left for the next page.
+const WORTH_STARTING: usize = 1000;
 /// What marking a message as cut adds to it.
 const MARK: usize = 24;
 
@@ -136,7 +138,7 @@ fn page(messages: &[&Message], mut offset: usize, mut room: usize, outlet: Outle
         let start = shown.text.floor_char_boundary(std::mem::take(&mut offset));
         shown.text.drain(..start);
         let Some(left) = room.checked_sub(shown.size()) else {
-            if page.is_empty() {
+            if page.is_empty() || room >= WORTH_STARTING {
                 shown.cut(room, start);
                 page.push(shown);
             }

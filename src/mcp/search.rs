@@ -30,7 +30,7 @@ pub(super) struct Search {
     until: Option<String>,
     /// Agents: claude, codex, pi, gemini, cursor, opencode, copilot, aider, windsurf.
     #[serde(default)]
-    #[schemars(with = "Vec<String>", !default)]
+    #[schemars(schema_with = "tool::names_schema")]
     source: List<String>,
     /// Kinds of message to search.
     #[serde(default, rename = "in")]
@@ -50,7 +50,7 @@ pub(super) struct Search {
     machine: Option<String>,
     /// Summarized sessions with one of these tags.
     #[serde(default)]
-    #[schemars(with = "Vec<String>", !default)]
+    #[schemars(schema_with = "tool::names_schema")]
     tag: List<String>,
     /// Summarized sessions on this topic.
     topic: Option<String>,

@@ -98,6 +98,11 @@ pub(super) fn kinds(names: &[String]) -> Result<Vec<Kind>> {
     Ok(names.iter().map(named).collect::<Result<Vec<_>>>()?.concat())
 }
 
+/// The schema of a list of names. One name alone is taken too, but need not be offered.
+pub(super) fn names_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    Vec::<String>::json_schema(generator)
+}
+
 /// The schema of a list of kinds.
 pub(super) fn kinds_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     let names: Vec<&str> = ["chat"].into_iter().chain(Kind::ALL.map(Kind::name)).collect();

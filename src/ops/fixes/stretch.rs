@@ -8,8 +8,8 @@ use crate::model::{Message, Transcript};
 use crate::sources::Record;
 use crate::view::View;
 
-/// The most bytes that are read on either side of a message: about two milliseconds' worth.
-const REACH: u64 = 1 << 20;
+/// The most bytes that are read on either side of a message, so that a search stays quick.
+const REACH: u64 = 512 << 10;
 /// How many messages in a row a parser may miss for not having seen the start.
 const MISSED: u32 = 32;
 

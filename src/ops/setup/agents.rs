@@ -68,6 +68,7 @@ pub(super) fn recipe(agent: &str, home: &Home<'_>, program: &str) -> Option<Reci
         _ => return None,
     };
     let skill = Part::File { what: "skill", text: SKILL.to_owned(), comment: ("<!--", " -->") };
+    // Most agents also read `~/.agents/skills`, but an undo there would take the skill from all.
     parts.insert(0, (folder.join("skills/recall/SKILL.md"), skill));
     Some(Recipe { parts, note })
 }

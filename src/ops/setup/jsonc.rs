@@ -48,10 +48,10 @@ pub(super) fn hook(
         let events = root.object_value_or_create("hooks").ok_or_else(|| misshapen("hooks"))?;
         let list = events.array_value_or_create(event).ok_or_else(|| misshapen(event))?;
         match (find_hook(&list), entry) {
+            // Under another name than `recall`, the program is known only by its whole command.
+            (None, Some(entry)) if list.to_string().contains(&command_of(entry).to_string()) => Ok(false),
             (None, entry) => Ok(entry.map(|entry| list.append(input(entry))).is_some()),
-            (Some((_, command)), Some(entry)) => {
-                Ok(set_string(&command, &entry.pointer("/hooks/0").unwrap_or(entry)["command"]))
-            }
+            (Some((_, command)), Some(entry)) => Ok(set_string(&command, command_of(entry))),
             (Some((hook, _)), None) => {
                 hook.remove();
                 prune(&events, event);
@@ -66,6 +66,10 @@ pub(super) fn hook(
     })
 }
 
+fn command_of(entry: &Value) -> &Value {
+    &entry.pointer("/hooks/0").unwrap_or(entry)["command"]
+}
+
 /// Recall's hook in a list, with its group if it is alone in one, and its command.
 fn find_hook(list: &CstArray) -> Option<(CstNode, CstNode)> {
     list.elements().into_iter().find_map(|element| {
@@ -76,7 +80,7 @@ fn find_hook(list: &CstArray) -> Option<(CstNode, CstNode)> {
         }
         let command = fields.get("command")?.value()?;
         let [step] = &shell::steps(&command.as_string_lit()?.decoded_value().ok()?)[..] else { return None };
-        (step.program().starts_with("recall") && step.words.get(1..)? == ["--refresh"])
+        (matches!(step.program(), "recall" | "recall.exe") && step.words.get(1..)? == ["--refresh"])
             .then_some((element, command))
     })
 }

@@ -71,11 +71,12 @@ pub(crate) fn plan(settings: &Settings, agent: &str, undo: bool) -> Result<Plan>
 /// This program's whole path, since an editor's PATH is seldom the shell's, and whether PATH has it.
 /// A link on PATH is preferred to its target, which an upgrade may move.
 fn program(env: &Env) -> Result<(PathBuf, bool)> {
-    let own = std::env::current_exe().and_then(fs::canonicalize).doing("find", Path::new("recall"))?;
+    let own = std::env::current_exe().doing("find", Path::new("recall"))?;
+    let real = own.canonicalize().doing("find", &own)?;
     let name = format!("recall{}", std::env::consts::EXE_SUFFIX);
     let mut places =
         std::env::split_paths(env.var("PATH").unwrap_or_default()).map(|folder| folder.join(&name));
-    let on_path = places.find(|place| place.is_absolute() && place.canonicalize().is_ok_and(|it| it == own));
+    let on_path = places.find(|place| place.is_absolute() && place.canonicalize().is_ok_and(|it| it == real));
     Ok(on_path.map_or((own, false), |place| (place, true)))
 }
 

@@ -8,7 +8,7 @@ use crate::ops::edits::{Edited, Edits, Event, Replay};
 impl fmt::Display for Edits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.edits.len() {
-            0 => writeln!(f, "No edits found.")?,
+            0 if self.total == 0 => writeln!(f, "No edits found.")?,
             shown => writeln!(f, "Listed {shown} of {} edits, oldest first:", self.total)?,
         }
         let mut last: Option<&Edited> = None;

@@ -9,7 +9,7 @@ impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = self.project.as_ref().map(|project| format!(" in {project}")).unwrap_or_default();
         match self.sessions.len() {
-            0 => writeln!(f, "No sessions{place}.")?,
+            0 if self.total == 0 => writeln!(f, "No sessions{place}.")?,
             shown => writeln!(f, "Latest {shown} of {} sessions{place}:", self.total)?,
         }
         for (number, visit) in (1..).zip(&self.sessions) {

@@ -59,6 +59,9 @@ fn there_are_four_read_only_tools_with_schemas() {
     let machine = Machine::new();
     let tools = Client::start(&machine).request("tools/list", json!({}))["tools"].take();
     assert_eq!(each(&tools, "name"), ["search", "read", "status", "edits"]);
+    let required: Vec<&Value> =
+        each(&tools, "inputSchema").iter().map(|schema| &schema["required"]).collect();
+    assert_eq!(json!(required), json!([null, ["file"], null, ["file"]]));
     for tool in tools.as_array().unwrap() {
         assert_eq!(tool["annotations"]["readOnlyHint"], true);
         assert_eq!(tool["inputSchema"]["additionalProperties"], false);
