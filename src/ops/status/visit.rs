@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::calls::{Run, Verdict, error_line, git, shell, todo};
 use crate::error::Result;
 use crate::index::Entry;
-use crate::model::{Exchange, Kind, Message, Part, Session, State, Time, Transcript, path};
+use crate::model::{Exchange, Kind, Message, Outcome, Part, Session, State, Time, Transcript, path};
 use crate::ops::edits::{relative, serialize_time};
 use crate::text::{Outlet, one_line};
 use crate::view::View;
@@ -56,8 +56,8 @@ pub(crate) struct Visit {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ending {
     Answered,
-    /// It stops among tool calls.
-    Interrupted,
+    /// A tool call comes last: it was stopped, or its agent adds no closing words.
+    AtToolCall,
     #[default]
     Unanswered,
 }
@@ -150,7 +150,7 @@ impl Visit {
         let mut turn = backwards.take_while(|it| it.kind != Kind::User).filter(is_agents);
         self.ending = match turn.clone().next().map(|last| last.kind) {
             Some(Kind::Assistant) => Ending::Answered,
-            Some(_) => Ending::Interrupted,
+            Some(_) => Ending::AtToolCall,
             None => Ending::Unanswered,
         };
         self.reply = turn.find(|it| it.kind == Kind::Assistant).map(|reply| reply.text.clone());
@@ -163,8 +163,11 @@ impl Visit {
         let is_inside = |file: &String| project.is_none_or(|project| path::is_within(file, project));
         for exchange in work.iter().rev() {
             let edits = exchange.applied_edits(has_no_results);
+            let has_failed = exchange.outcome() == Some(Outcome::Failed);
             let edited = edits.iter().map(|edit| edit.destination().unwrap_or(&edit.path).to_owned());
-            for file in edited.chain(exchange.shell_changes().into_iter().filter(is_inside)) {
+            for file in edited
+                .chain(exchange.shell_changes().into_iter().filter(|file| !has_failed && is_inside(file)))
+            {
                 let file = relative(&file, project).to_owned();
                 if !self.files.contains(&file) {
                     self.files.push(file);

@@ -32,9 +32,9 @@ impl fmt::Display for Status {
 fn fields(visit: &Visit) -> [(&'static str, Option<String>); 11] {
     let ended = match (visit.ending, &visit.reply) {
         (Ending::Answered, Some(reply)) => reply.clone(),
-        (_, Some(reply)) => format!("in mid-work, after: {reply}"),
+        (_, Some(reply)) => format!("at a tool call, after: {reply}"),
         (Ending::Unanswered, None) => "with no answer".to_owned(),
-        (_, None) => "in mid-work".to_owned(),
+        (_, None) => "at a tool call".to_owned(),
     };
     let commits: Vec<String> = visit.commits.iter().map(|it| format!("{} {}", it.hash, it.subject)).collect();
     let summary = visit.summary.as_ref();

@@ -50,7 +50,7 @@ fn a_later_session_can_settle_a_failure() {
     let sessions = &status(&machine)["sessions"];
     assert_eq!(each(sessions, "id"), ["new", "old"]);
     assert_eq!(each(sessions, "failing"), [&Value::Null; 2]);
-    assert_eq!(sessions[0]["ending"], "interrupted");
+    assert_eq!(sessions[0]["ending"], "at_tool_call");
 }
 
 #[test]
