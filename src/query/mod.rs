@@ -44,7 +44,7 @@ pub(crate) enum Need {
     Required,
     /// Required, but alone not even a partial match: a stop word.
     Filler,
-    /// It only adds to the score: a word of a time phrase, or two words as they stand side by side.
+    /// It only adds to the score: a time, a question's framing, or two words side by side.
     Optional,
 }
 
@@ -126,6 +126,7 @@ impl Query {
         let (time_words, period) = dates::find(&words, now).unzip();
         let needs = words.iter().enumerate().map(|(at, word)| match time_words.as_ref() {
             Some(time_words) if time_words.contains(&at) => Need::Optional,
+            _ if self.is_question && stop_words::is_framing(word) => Need::Optional,
             _ if stop_words::is_stop_word(word) => Need::Filler,
             _ => Need::Required,
         });

@@ -8,6 +8,14 @@ const OTHERS: &str = "a about after again all also am an and any anything as at 
     on or our she so some something than that the their them then there these they this those to us we we've will with \
     you your";
 
+/// Words that speak of the conversation, not of what it was about: "what did we decide about…".
+const FRAMING: &str = "decide decided discuss discussed talk talked say said mention mentioned happen happens happened \
+    remember conclude concluded agree agreed";
+
+pub(super) fn is_framing(word: &str) -> bool {
+    is_in(FRAMING, word)
+}
+
 pub(super) fn opens_question(word: &str) -> bool {
     is_in(OPENERS, word)
 }
