@@ -18,7 +18,6 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub(crate) use chunks::{Chunk, Chunker, Mark};
 pub(crate) use salvage::salvage;
-pub(crate) use streams::Head;
 
 use crate::error::{Doing, Error, ErrorKind, Result};
 use crate::files;

@@ -1,7 +1,7 @@
 //! Brings archive and index up to date with the agents' files.
 //!
 //! There is one order: [`scan`] the disk, find the [`changes`], [`capture`] them in the archive,
-//! [`replay`] the archive into the index, and [`link`] transcripts into sessions. A first run, an
+//! [`replay`] the archive into the index, and [`link`](mod@link) transcripts into sessions. A first run, an
 //! append, `--reindex` and recovery from a crash differ only in how much there is to do.
 
 mod capture;

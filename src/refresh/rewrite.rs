@@ -21,7 +21,7 @@ pub(super) fn loses_nothing(
     // The length and fingerprint of each old message, by position.
     let mut wanted = FxHashMap::default();
     let before = each_message(settings, archive, old, |message| {
-        drop(wanted.insert(message.n, (message.text.len(), message.fingerprint())))
+        wanted.insert(message.n, (message.text.len(), message.fingerprint()));
     })?;
     let mut present = FxHashSet::default();
     let after = each_message(settings, archive, new, |message| {

@@ -12,7 +12,7 @@ pub(crate) use decode::{Encoding, decode};
 pub(crate) use escapes::strip_escapes;
 pub(crate) use fold::{Fragment, fragments};
 pub(crate) use redact::MASK_PREFIX;
-pub(crate) use tokenize::{Glue, Token, tokenize};
+pub(crate) use tokenize::{Glue, tokenize};
 
 use crate::model::Message;
 

@@ -7,8 +7,6 @@ mod messages;
 
 use std::sync::Arc;
 
-pub(crate) use messages::Fetcher;
-
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Catalog, Entry, Group, Index};
 use crate::model::{Part, State};

@@ -1,10 +1,11 @@
 //! Copies what has changed on disk into the archive.
 
+mod store;
+
 use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::changes::{self, Change, Changes};
 use super::gate::{Gate, Verdict};
@@ -13,7 +14,7 @@ use crate::archive::{Archive, Chunk, Chunker, Mark};
 use crate::error::{Doing, Error, Result, Warning};
 use crate::model::{Stamp, State, Stream};
 use crate::settings::Settings;
-use crate::sources::{Chats, Shape};
+use crate::sources::Shape;
 
 /// A file that has grown is taken to be appended to if its first and last chunks are as they were.
 /// Up to this size, where it costs next to nothing, every chunk is compared.
@@ -242,78 +243,5 @@ impl Capture<'_> {
             locked(&self.run.fresh).insert(stream.id, had);
         }
         outcome
-    }
-
-    /// Captures the chats that have changed in a store.
-    fn store(&self, change: &Change) -> Result<()> {
-        let template = self.stream_for(change);
-        let streams = self.snapshot.index.catalog.entries.iter().map(|entry| &entry.stream);
-        let members = streams.filter(|stream| {
-            stream.path.as_os_str() == template.path.as_os_str() && stream.state != State::Replaced
-        });
-        let known = members.filter_map(|stream| Some((stream.chat.as_deref()?, (stream, false)))).collect();
-        let mut export = Export { capture: self, template: &template, known, fatal: None };
-        let outcome = self.run.settings.sources[self.scan.sites[change.site].source]
-            .export(&template.path, &mut export);
-        export.fatal.map_or(Ok(()), Err)?;
-
-        let id = change.known.as_ref().map_or(0, |known| known.id);
-        let mut store =
-            Stream { id, state: State::Store, stamp: template.stamp.salted(self.salt), ..template.clone() };
-        match outcome {
-            Ok(()) => {
-                let mut deleted =
-                    export.known.values().filter(|(stream, exists)| !exists && stream.state == State::Live);
-                deleted.try_for_each(|(stream, _)| self.mark_gone(stream))?;
-            }
-            Err(error) => {
-                self.warn(&store, &error);
-                (store.stamp, store.note) = (Stamp::default(), Some(error.to_string()));
-            }
-        }
-        if change.known.as_ref() == Some(&store) {
-            Ok(())
-        } else {
-            self.archive().save(&mut store, Vec::new())
-        }
-    }
-}
-
-/// Takes the chats of one store.
-struct Export<'a> {
-    capture: &'a Capture<'a>,
-    template: &'a Stream,
-    /// What the archive has of each chat, and whether the store still has the chat.
-    known: FxHashMap<&'a str, (&'a Stream, bool)>,
-    fatal: Option<Error>,
-}
-
-impl Chats for Export<'_> {
-    fn wants(&mut self, id: &str, version: u64) -> bool {
-        let Some((stream, exists)) = self.known.get_mut(id) else { return true };
-        *exists = true;
-        let is_current = changes::is_current(stream, Stamp { version, ..stream.stamp }, self.capture.salt);
-        self.capture.thorough
-            || !is_current
-            || stream.context != self.template.context
-            || stream.machine != self.template.machine
-    }
-
-    fn put(&mut self, id: &str, version: u64, bytes: &[u8]) -> io::Result<()> {
-        let stamp = Stamp { version, modified: self.template.stamp.modified, ..Stamp::default() };
-        let mut stream = Stream { chat: Some(id.to_owned()), stamp, ..self.template.clone() };
-        let known = self.known.get(id).map(|(stream, _)| *stream);
-        match self.capture.transcript(&mut stream, known, &Content::Bytes(bytes), true) {
-            Ok(_) => Ok(()),
-            Err(Failure::Unreadable(error)) => Err(error),
-            Err(Failure::Fatal(error)) => Err(io::Error::other(self.fatal.insert(error).clone())),
-        }
-    }
-
-    fn other_files(&self) -> Vec<&Path> {
-        let archived = self.capture.snapshot.index.catalog.entries.iter().map(|entry| &*entry.stream.path);
-        let found =
-            self.capture.scan.sites.iter().flat_map(|site| &site.listing.files).map(|found| &*found.path);
-        archived.chain(found).filter(|path| *path != self.template.path).collect()
     }
 }
