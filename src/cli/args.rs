@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Parser};
 
-use super::{generate, setup, stats, summarize};
+use super::{fzf, generate, setup, stats, summarize};
 use crate::error::Result;
 use crate::model::{Kind, Time};
 use crate::search::{Filter, Request};
@@ -18,6 +18,8 @@ Examples:
   recall 'why did the deploy fail?'    a plain question
   recall --exact 'a[i] += 1'           literal text
   recall --file src/db/pool.rs         who touched this file
+  recall -i                            browse, and resume with Enter
+  recall --stats --by week             what each week cost
   read-session 0b7c1c1e --around 17    read around a hit";
 
 /// Search everything that your coding agents said and did.
@@ -67,6 +69,8 @@ pub(super) struct Args {
     pub setup: setup::Args,
     #[command(flatten)]
     pub generate: generate::Args,
+    #[command(flatten)]
+    pub fzf: fzf::Args,
 
     #[command(flatten, next_help_heading = "Upkeep")]
     pub upkeep: Upkeep,

@@ -2,9 +2,14 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use super::{App, Args, resume};
+use crate::refresh::Effort;
 use crate::search::Request;
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--browse is not built yet")
+pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    let effort = std::mem::replace(&mut app.effort, Effort::Answer);
+    match crate::tui::browse(&app.history.settings, request, effort)? {
+        Some(file) => resume::picked(app, args, &file),
+        None => Ok(ExitCode::SUCCESS),
+    }
 }

@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use super::{App, Args, print, print_json, warn};
+use crate::render::terminal::cards;
 use crate::search::Request;
+use crate::tui::Screen;
 use crate::{ops, render};
 
 pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
@@ -12,5 +14,9 @@ pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Resu
     if args.json {
         return print_json(&render::json::Answer::from(&answer));
     }
-    print(&render::plain::answer(&answer))
+    let env = &app.history.settings.env;
+    print(&match Screen::of(env) {
+        Some(screen) => screen.text(&cards::answer(&answer, request.offset, screen.width, env.now())),
+        None => render::plain::answer(&answer),
+    })
 }

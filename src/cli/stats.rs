@@ -2,8 +2,15 @@
 
 use std::process::ExitCode;
 
-use super::App;
+use super::{App, print, print_json};
+use crate::ops::stats::{Key, stats};
+use crate::render::{self, terminal};
 use crate::search::Request;
+use crate::tui::Screen;
+
+/// Without `--by`, the text has the first few rows for each of these.
+const OVERVIEW: [Key; 4] = [Key::Source, Key::Model, Key::Tool, Key::Topic];
+const FEW: usize = 5;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -11,8 +18,21 @@ pub(super) struct Args {
     /// Sessions, tokens and cost
     #[arg(long, group = "mode")]
     pub stats: bool,
+    /// day, week, month, project, source, model, tool, branch, topic, tag, type, language, outcome
+    #[arg(long, value_name = "KEY", requires = "stats", ignore_case = true, hide_possible_values = true)]
+    by: Option<Key>,
 }
 
-pub(super) fn run(_app: &mut App, _args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("--stats is not built yet")
+pub(super) fn run(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<ExitCode> {
+    let (keys, limit) = match args.stats.by.as_slice() {
+        [] => (&OVERVIEW[..], FEW),
+        key => (key, usize::MAX),
+    };
+    let stats = app.ask(|view| stats(view, request, keys))?;
+    if args.json {
+        return print_json(&render::stats::json(&stats));
+    }
+    let screen = Screen::of(&app.history.settings.env);
+    let lines = render::stats::lines(&stats, limit, screen.map(|screen| screen.width));
+    print(&terminal::text(&lines, screen.is_some_and(|screen| screen.has_colour)))
 }

@@ -1,1 +1,247 @@
-//! `--stats`.
+//! Counts sessions, messages, calls and spending from the index, without reading any text.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::index::Entry;
+use crate::model::{Kind, Part, Period, Time};
+use crate::prices::Spending;
+use crate::search::{Answer, Match, Ranking, Request, Selection};
+use crate::text::one_line;
+use crate::view::View;
+
+/// Every time zone is a whole number of these from UTC, so one never spans two local days.
+const QUARTER_HOUR: i64 = Time::HOUR / 4;
+/// The row for what has no value for a key.
+const NONE: &str = "(none)";
+
+/// What the figures can be broken down by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Key {
+    Day,
+    Week,
+    Month,
+    Project,
+    Source,
+    Model,
+    Tool,
+    Branch,
+    Topic,
+    Tag,
+    Type,
+    Language,
+    Outcome,
+}
+
+impl Key {
+    /// For a period, the format of its name.
+    pub fn calendar(self) -> Option<&'static str> {
+        match self {
+            Self::Day => Some("%Y-%m-%d"),
+            Self::Week => Some("%G-W%V"),
+            Self::Month => Some("%Y-%m"),
+            _ => None,
+        }
+    }
+
+    pub fn is_model_written(self) -> bool {
+        matches!(self, Self::Topic | Self::Tag | Self::Type | Self::Language | Self::Outcome)
+    }
+
+    /// The rows to which a whole session belongs. Other keys split it, and have none.
+    fn of_session(self, view: &View, session: u32) -> BTreeSet<&str> {
+        let branch = || view.parts(session).find_map(|entry| entry.facts.branches.last());
+        let written = match (self, view.summary(session)) {
+            (Self::Project, _) => return [view.project(session).unwrap_or(NONE)].into(),
+            (Self::Branch, _) => return [branch().map_or(NONE, String::as_str)].into(),
+            (Self::Source, _) => std::slice::from_ref(&view.group(session).agent),
+            (Self::Topic, Some(summary)) => &summary.topics,
+            (Self::Tag, Some(summary)) => &summary.tags,
+            (Self::Language, Some(summary)) => &summary.languages,
+            (Self::Type, Some(summary)) => std::slice::from_ref(&summary.kind),
+            (Self::Outcome, Some(summary)) => std::slice::from_ref(&summary.outcome),
+            _ => &[],
+        };
+        written.iter().map(String::as_str).filter(|name| !name.is_empty()).collect()
+    }
+}
+
+/// The figures of all the sessions that match. Its texts are safe to show.
+#[derive(Debug)]
+pub(crate) struct Stats {
+    pub total: Row,
+    /// For each key its rows: periods in order, others with the largest first.
+    pub tables: Vec<(Key, Vec<Row>)>,
+    pub unpriced_models: BTreeSet<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Row {
+    pub name: String,
+    pub sessions: u64,
+    /// Chat messages.
+    pub messages: u64,
+    pub calls: u64,
+    /// Missing if no tokens are recorded.
+    pub spending: Option<Spending>,
+    last_session: Option<u32>,
+}
+
+impl Row {
+    fn add(&mut self, other: &Self) {
+        self.messages += other.messages;
+        self.calls += other.calls;
+        other.spending.into_iter().for_each(|spending| self.spending.get_or_insert_default().merge(spending));
+    }
+
+    /// What its bar shows, and what it is sorted by.
+    pub fn size(&self, key: Key) -> u64 {
+        match key {
+            Key::Tool => self.calls,
+            _ if key.is_model_written() => self.sessions,
+            _ => self.spending.map_or(0, |spending| spending.tokens.total()),
+        }
+    }
+}
+
+/// The figures for every session that `request` matches, on whatever page.
+pub(crate) fn stats(view: &View, request: &Request, keys: &[Key]) -> Result<Stats> {
+    let (sessions, notes) = matching(view, request)?;
+    let tables =
+        keys.iter().map(|&key| Table { key, rows: Vec::new(), places: FxHashMap::default(), latest: None });
+    let mut counter =
+        Counter { view, period: request.filter.period, tables: tables.collect(), unpriced: BTreeSet::new() };
+    let mut total = Row { sessions: sessions.len() as u64, ..Row::default() };
+    sessions.into_iter().for_each(|session| total.add(&counter.session(session)));
+    let clean = |name: &str| one_line(&view.settings.outlet.clean(name), usize::MAX);
+    let finish = |Table { key, mut rows, .. }| {
+        rows.iter_mut().for_each(|row: &mut Row| row.name = clean(&row.name));
+        rows.sort_by(|a, b| a.name.cmp(&b.name));
+        if key.calendar().is_none() {
+            rows.sort_by_key(|row| std::cmp::Reverse(row.size(key)));
+        }
+        (key, rows)
+    };
+    let unpriced_models = counter.unpriced.into_iter().map(clean).collect();
+    Ok(Stats { total, tables: counter.tables.into_iter().map(finish).collect(), unpriced_models, notes })
+}
+
+/// The sessions that a search would give, the caller's included, and what must be said about them.
+fn matching(view: &View, request: &Request) -> Result<(Vec<u32>, Vec<String>)> {
+    let mut request = Request { offset: 0, limit: usize::MAX, hits: 0, ..request.clone() };
+    request.filter.include_caller = true;
+    if request.semantic {
+        let Answer { sessions, notes, .. } = super::search(view, &request)?;
+        return Ok((sessions.iter().map(|matched| matched.key).collect(), notes));
+    }
+    let selection = Selection::new(view, &request.filter)?;
+    let mut ranking = Ranking::new(view, &selection, &request)?;
+    if ranking.sessions.iter().any(|ranked| ranked.how == Match::Partial) {
+        ranking.notes.push("partial matches are counted (--strict leaves them out).".to_owned());
+    }
+    Ok((
+        ranking.sessions.iter().map(|ranked| ranked.session).collect(),
+        ranking.into_answer(Vec::new()).notes,
+    ))
+}
+
+struct Counter<'a> {
+    view: &'a View,
+    period: Period,
+    tables: Vec<Table>,
+    unpriced: BTreeSet<&'a str>,
+}
+
+impl Counter<'_> {
+    /// Counts a session into the tables, and returns its own figures.
+    fn session(&mut self, session: u32) -> Row {
+        let (view, mut own) = (self.view, Row::default());
+        // What has no time of its own falls on the session's last day.
+        let last = view.span(session).end.plus(-1);
+        view.parts(session).for_each(|entry| self.messages(session, entry, last, &mut own));
+        let mut priced = (None, None);
+        for usage in
+            view.usage(session).filter(|usage| usage.time.is_none_or(|time| self.period.contains(time)))
+        {
+            if priced.0 != usage.model {
+                priced = (usage.model, usage.model.and_then(|model| view.settings.prices.of(model)));
+            }
+            let (cost, model) =
+                (usage.cost.or(priced.1.map(|price| price.cost(usage.tokens))), usage.model.unwrap_or(NONE));
+            self.unpriced.extend((cost.is_none() && usage.tokens.total() > 0).then_some(model));
+            let rows = self.tables.iter_mut().filter_map(|table| match table.key {
+                Key::Model => Some(table.named(model, session)),
+                _ => table.dated(usage.time.unwrap_or(last), session),
+            });
+            rows.chain([&mut own]).for_each(|row| row.spending.get_or_insert_default().add(&usage, cost));
+        }
+        for table in &mut self.tables {
+            table
+                .key
+                .of_session(view, session)
+                .into_iter()
+                .for_each(|name| table.named(name, session).add(&own));
+        }
+        own
+    }
+
+    fn messages(&mut self, session: u32, entry: &Entry, last: Time, own: &mut Row) {
+        let index = self.view.index();
+        for (n, (doc, detail)) in (1..=entry.facts.messages).zip(index.docs(entry)) {
+            let (is_chat, is_call) =
+                (doc.kind().is_chat() && entry.facts.part == Part::Main, doc.kind() == Kind::ToolCall);
+            let is_in_period = || detail.time().is_none_or(|time| self.period.contains(time));
+            if !(is_chat || is_call) || entry.echo_of(n).is_some() || !is_in_period() {
+                continue;
+            }
+            let rows = self.tables.iter_mut().filter_map(|table| match table.key {
+                Key::Tool if is_call => Some(table.named(index.tool(entry, n).unwrap_or(NONE), session)),
+                _ => table.dated(detail.time().unwrap_or(last), session),
+            });
+            rows.chain([&mut *own])
+                .for_each(|row| *if is_call { &mut row.calls } else { &mut row.messages } += 1);
+        }
+    }
+}
+
+/// The rows for one key.
+struct Table {
+    key: Key,
+    rows: Vec<Row>,
+    places: FxHashMap<String, usize>,
+    /// The last quarter hour that was looked up, and its row. Asking the time zone is slow.
+    latest: Option<(i64, usize)>,
+}
+
+impl Table {
+    fn named(&mut self, name: &str, session: u32) -> &mut Row {
+        let at = self.place(name);
+        self.visit(at, session)
+    }
+
+    /// The row for that time, if the rows are periods.
+    fn dated(&mut self, time: Time, session: u32) -> Option<&mut Row> {
+        let (format, quarter) = (self.key.calendar()?, time.0.div_euclid(QUARTER_HOUR));
+        let known = self.latest.filter(|(latest, _)| *latest == quarter).map(|(_, at)| at);
+        let at = known.unwrap_or_else(|| self.place(&time.local().format(format).to_string()));
+        self.latest = Some((quarter, at));
+        Some(self.visit(at, session))
+    }
+
+    fn place(&mut self, name: &str) -> usize {
+        self.places.get(name).copied().unwrap_or_else(|| {
+            self.places.insert(name.to_owned(), self.rows.len());
+            self.rows.push(Row { name: name.to_owned(), ..Row::default() });
+            self.rows.len() - 1
+        })
+    }
+
+    fn visit(&mut self, at: usize, session: u32) -> &mut Row {
+        let row = &mut self.rows[at];
+        row.sessions += u64::from(row.last_session.replace(session) != Some(session));
+        row
+    }
+}

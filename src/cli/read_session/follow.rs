@@ -1,16 +1,17 @@
-//! Prints messages as they come: `--follow`, and `--pretty` on a stream.
+//! Shows messages as they come: `--follow`, and a stream that a person reads.
 
-use std::io;
+use std::io::{self, BufReader};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use super::{Args, Form};
 use crate::cli::{App, print};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::model::Transcript;
+use crate::read::Page;
 use crate::read::live::{Followed, Piped};
-use crate::read::{Page, Pick};
 use crate::render::messages::Message;
+use crate::tui::{self, Reader};
 
 /// How long a file is left alone between looks. Unlike a watcher, this works on every file system.
 const PAUSE: Duration = Duration::from_millis(150);
@@ -20,31 +21,44 @@ pub(super) fn run(app: &mut App, args: &Args, form: Form) -> anyhow::Result<Exit
         return Err(Error::usage("--follow prints JSON lines, or text with --pretty").into());
     }
     let (outlet, mut pick) = (app.history.settings.outlet, form.pick(args));
-    let show = |news: Transcript, pick: &Pick| {
-        let page = Page::new(news, pick, outlet);
-        if !matches!(form, Form::Json) {
-            return print(&form.render(&page, args)?);
-        }
-        let line = |shown| {
-            serde_json::to_string(&Message::new(shown, args.messages.has_details())).map(|json| json + "\n")
-        };
-        print(&page.messages.iter().map(line).collect::<Result<String, _>>()?)
-    };
-    if args.is_piped() {
-        let mut piped = Piped::open(&app.history.settings, io::stdin().lock())?;
-        loop {
-            show(std::mem::take(&mut piped.transcript), &pick)?;
-            if !piped.advance()? {
-                return Ok(ExitCode::SUCCESS);
-            }
-        }
-    }
-    let mut followed = Followed::open(&mut app.history, &args.session)?;
-    app.bar.clear();
-    loop {
-        show(followed.look()?, &pick)?;
+    let pages = news(app, args)?.map(move |news| {
+        let page = Page::new(news?, &pick, outlet);
         // `--tail` says where to start, not how much of what follows to show.
         pick.tail = None;
-        std::thread::sleep(PAUSE);
+        Ok(page)
+    });
+    app.bar.clear();
+    if args.output.browse {
+        tui::read(Reader::of_lines(&args.session.to_string_lossy(), Vec::new()), pages)?;
+        return Ok(ExitCode::SUCCESS);
     }
+    for page in pages {
+        let page = page?;
+        if let Form::Json = form {
+            for shown in &page.messages {
+                crate::cli::print_json(&Message::new(shown, args.messages.has_details()))?;
+            }
+        } else {
+            print(&form.render(&page, args)?)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What there is at first, and then each addition. It ends when a stream does.
+fn news(app: &mut App, args: &Args) -> Result<Box<dyn Iterator<Item = Result<Transcript>> + Send>> {
+    if args.is_piped() {
+        let mut piped = Piped::open(&app.history.settings, BufReader::new(io::stdin()))?;
+        let first = Ok(std::mem::take(&mut piped.transcript));
+        let next = move || {
+            piped.advance().map(|is_open| is_open.then(|| std::mem::take(&mut piped.transcript))).transpose()
+        };
+        return Ok(Box::new([first].into_iter().chain(std::iter::from_fn(next))));
+    }
+    let mut followed = Followed::open(&mut app.history, &args.session)?;
+    let first = followed.look();
+    Ok(Box::new([first].into_iter().chain(std::iter::repeat_with(move || {
+        std::thread::sleep(PAUSE);
+        followed.look()
+    }))))
 }

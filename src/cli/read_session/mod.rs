@@ -18,7 +18,8 @@ use crate::read::live::Piped;
 use crate::read::{self, Opened, Overview, Page, Pick, ToolUse};
 use crate::render::overview;
 use crate::render::terminal::{self, Line};
-use crate::tui::Screen;
+use crate::tui::{self, Reader, Screen};
+use crate::ops::edits::replay;
 
 pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut app = App::new(args.home.as_deref(), args.output.no_redact)?;
@@ -49,9 +50,8 @@ impl Command<'_> {
         let form = Form::new(self.args, self.screen);
         let pick = form.pick(self.args);
         let is_live = self.args.is_piped()
-            && output.pretty
-            && output.path.is_none()
-            && !output.browse
+            && (output.pretty || output.browse) && output.path.is_none()
+            
             && pick.is_unbounded();
         if modes.raw {
             self.raw()
@@ -64,10 +64,16 @@ impl Command<'_> {
         } else if let Some(name) = &modes.tools {
             let calls = ToolUse::list(&self.open(&pick)?.transcript, name, &pick, outlet);
             self.report(&calls, overview::tools(&calls, output.full))
+        } else if let Some(path) = &modes.file {
+            let replay = replay(&self.open(&Pick::default())?.transcript, path, pick.around, outlet)?;
+            self.report(&replay, replay.to_string().lines().map(|line| line.to_owned().into()).collect())
         } else if modes.follow || is_live {
             follow::run(self.app, self.args, form)
         } else {
             let page = self.page(&pick)?;
+            if output.browse {
+ return browse(Reader::of(page, pick.around));
+}
             self.deliver(&form.render(&page, self.args)?, matches!(form, Form::Styled(_)))
         }
     }
@@ -140,6 +146,7 @@ impl Command<'_> {
         match self.args.output.format() {
             Some(Format::Json) => self.deliver(&json(value)?, false),
             Some(_) => Err(Error::usage("--info, --tools and --file print text or JSON").into()),
+None if self.args.output.browse => browse(Reader::of_lines(&self.args.session.to_string_lossy(), lines)),
             None => self
                 .deliver(&terminal::text(&lines, self.screen.is_some_and(|screen| screen.has_colour)), true),
         }
@@ -154,6 +161,11 @@ impl Command<'_> {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn browse(reader: Reader) -> anyhow::Result<ExitCode> {
+ tui::read(reader, std::iter::empty())?;
+ Ok(ExitCode::SUCCESS)
 }
 
 /// An export is as private as the transcript, until its owner shares it.

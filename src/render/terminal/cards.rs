@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::{Line, fit, marked, spread, wrap};
+use super::{Line, diff_line, fit, marked, spread, wrap};
 use crate::model::{Session, Summary, Time};
 use crate::render::{plain, units};
 use crate::search::{Answer, Hit, Match, Matched};
@@ -23,6 +23,7 @@ pub(crate) fn answer(answer: &Answer, offset: usize, width: usize, now: Time) ->
         body.extend(matched.hits.is_empty().then(|| first_prompt(&matched.session)).flatten());
         for hit in &matched.hits {
             body.extend([excerpt(hit, inner), plain::place(hit, &matched.session).dim().into()]);
+            body.extend(hit.fix.iter().flat_map(plain::fix_lines).map(|line| diff_line(&line)));
         }
         body.push(matched.session.id.clone().dim().into());
         lines.push(fit(heading, width));

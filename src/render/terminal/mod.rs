@@ -29,6 +29,16 @@ pub(crate) fn text(lines: &[Line], coloured: bool) -> String {
     text
 }
 
+/// A line that is green if it adds, and red if it removes.
+pub(crate) fn diff_line(text: &str) -> Line {
+    let style = match text.trim_start().chars().next() {
+        Some('+') => Style::new().green(),
+        Some('-') => Style::new().red(),
+        _ => Style::new(),
+    };
+    ratatui::text::Span::styled(text.replace('\t', "    "), style).into()
+}
+
 fn ansi(style: Style) -> anstyle::Style {
     let colour = |colour| {
         Some(anstyle::Color::Ansi(match colour? {

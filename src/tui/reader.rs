@@ -1,0 +1,198 @@
+//! A document that scrolls. Only the messages that come into view are laid out.
+
+use std::collections::BTreeSet;
+
+use crossterm::event::KeyCode;
+use ratatui::style::Stylize;
+use rustc_hash::FxHashMap;
+
+use crate::model::Session;
+use crate::read::{Page, Shown};
+use crate::render::terminal::conversation::{Detail, Look};
+use crate::render::terminal::{HIT, Line, cards, wrap};
+use crate::search::Highlighter;
+
+/// Of a longer message, a search shows only this much, since laying it out would hold up typing.
+const LONGEST: usize = 64 << 10;
+/// How many rows stand above a hit.
+const LEAD: usize = 3;
+
+pub(crate) struct Reader {
+    pub(super) title: String,
+    blocks: Vec<Block>,
+    highlighter: Highlighter,
+    /// The blocks that match, in order, and the one that was last gone to.
+    hits: Vec<usize>,
+    hit: Option<usize>,
+    /// Whether that hit is yet to be brought into view, which takes knowing the width.
+    is_seeking: bool,
+    /// The first row on the screen: a block, and a row of it.
+    top: (usize, usize),
+    is_at_end: bool,
+    detail: Detail,
+    width: usize,
+    height: usize,
+    laid_out: FxHashMap<usize, Vec<Line>>,
+}
+
+enum Block {
+    Message(Box<Shown>),
+    Line(Line),
+}
+
+impl Reader {
+    pub fn of_lines(title: &str, lines: Vec<Line>) -> Self {
+        Self {
+            title: crate::text::one_line(title, 200),
+            blocks: lines.into_iter().map(Block::Line).collect(),
+            highlighter: Highlighter::Nothing,
+            hits: Vec::new(),
+            hit: None,
+            is_seeking: true,
+            top: (0, 0),
+            is_at_end: false,
+            detail: Detail::Folded,
+            width: 0,
+            height: 0,
+            laid_out: FxHashMap::default(),
+        }
+    }
+
+    /// A page, open at message `n`.
+    pub fn of(page: Page, n: Option<u32>) -> Self {
+        let mut reader = Self::of_lines(&page.title, vec![page.about.join(" · ").dim().into()]);
+        reader.add_part(page, false, &n.into_iter().collect(), n);
+        reader
+    }
+
+    /// A session's heading, to which its parts are then added.
+    pub(super) fn of_session(session: &Session, highlighter: Highlighter) -> Self {
+        let heading =
+            [session.id.clone()].into_iter().chain(session.project.clone()).map(|text| text.dim().into());
+        Self { highlighter, ..Self::of_lines(&cards::name(session), heading.collect()) }
+    }
+
+    /// Adds a transcript whose messages at `hits` match. The reader opens at `opening`.
+    pub(super) fn add_part(
+        &mut self,
+        page: Page,
+        is_subagent: bool,
+        hits: &BTreeSet<u32>,
+        opening: Option<u32>,
+    ) {
+        if is_subagent {
+            self.blocks.extend(
+                [Line::default(), format!("Subagent: {}", page.title).bold().into()].map(Block::Line),
+            );
+        }
+        for mut shown in page.messages {
+            self.hits.extend(hits.contains(&shown.message.n).then_some(self.blocks.len()));
+            self.hit = self.hit.or((opening == Some(shown.message.n)).then_some(self.blocks.len()));
+            self.abridge(&mut shown);
+            self.blocks.push(Block::Message(Box::new(shown)));
+        }
+    }
+
+    fn abridge(&self, Shown { message, .. }: &mut Shown) {
+        let text = &message.text;
+        if text.len() > LONGEST && !matches!(self.highlighter, Highlighter::Nothing) {
+            let hit = self.highlighter.find(text).first().map_or(0, |hit| hit.start);
+            let start = text.floor_char_boundary(hit.saturating_sub(LONGEST / 2));
+            let part = &text[start..text.floor_char_boundary(start + LONGEST)];
+            (message.text, message.call) =
+                (format!("{part}\n[a part of message {}; read-session has it all]", message.n), None);
+        }
+    }
+
+    /// Adds what a live session has gained, and keeps to its end if that was in view.
+    pub(super) fn append(&mut self, page: Page) {
+        self.add_part(page, false, &BTreeSet::new(), None);
+        if self.is_at_end {
+            self.press(KeyCode::End);
+        }
+    }
+
+    /// Takes up the place of a reader of the same session, from before it grew.
+    pub(super) fn continue_from(&mut self, old: &Self) {
+        (self.top, self.detail, self.is_seeking) = (old.top, old.detail, false);
+        self.hit = old.hit.filter(|hit| self.hits.contains(hit));
+    }
+
+    /// Which hit was last gone to, from 1, and how many there are.
+    pub(super) fn position(&self) -> (usize, usize) {
+        (self.hits.partition_point(|hit| Some(*hit) <= self.hit), self.hits.len())
+    }
+
+    pub(super) fn press(&mut self, code: KeyCode) {
+        let (page, (current, count)) = (self.height.saturating_sub(2).max(1), self.position());
+        match code {
+            KeyCode::Down | KeyCode::Char('j') => self.top.1 += 1,
+            KeyCode::PageDown | KeyCode::Char(' ' | 'f') => self.top.1 += page,
+            KeyCode::Up | KeyCode::Char('k') => self.go_up(1),
+            KeyCode::PageUp | KeyCode::Char('b') => self.go_up(page),
+            KeyCode::Home | KeyCode::Char('g') => self.top = (0, 0),
+            KeyCode::End | KeyCode::Char('G') => self.top = (self.blocks.len(), 0),
+            KeyCode::Char(letter @ ('n' | 'N')) if count > 0 => {
+                let next = if letter == 'n' { current } else { current.max(1) + 2 * count - 2 };
+                (self.hit, self.is_seeking) = (Some(self.hits[next % count]), true);
+                self.laid_out.clear();
+            }
+            KeyCode::Char('t') => {
+                self.detail = if self.detail == Detail::Folded { Detail::Unfolded } else { Detail::Folded };
+                self.top.1 = 0;
+                self.laid_out.clear();
+            }
+            _ => {}
+        }
+    }
+
+    /// The rows that fill an area of that size.
+    pub(super) fn rows(&mut self, width: usize, height: usize) -> Vec<Line> {
+        if std::mem::replace(&mut self.width, width) != width {
+            self.laid_out.clear();
+            self.is_seeking |= self.hit.is_some_and(|hit| (self.top.0..self.top.0 + LEAD + 1).contains(&hit));
+        }
+        self.height = height;
+        if let Some(hit) = self.hit.filter(|_| std::mem::take(&mut self.is_seeking)) {
+            let is_marked = |row: &Line| row.spans.iter().any(|span| span.style.bg == HIT.bg);
+            self.top = (hit, self.block(hit).iter().position(is_marked).unwrap_or(0));
+            self.go_up(LEAD.min(height / 3));
+        }
+        while self.top.0 < self.blocks.len() && self.top.1 >= self.block(self.top.0).len() {
+            self.top = (self.top.0 + 1, self.top.1 - self.block(self.top.0).len());
+        }
+        let shown = self.rows_from_top(height + 1).len();
+        self.is_at_end = shown <= height;
+        self.top.1 *= usize::from(shown > 0);
+        self.go_up(height.saturating_sub(shown));
+        self.rows_from_top(height)
+    }
+
+    fn rows_from_top(&mut self, count: usize) -> Vec<Line> {
+        let ((mut at, mut skipped), mut rows) = (self.top, Vec::new());
+        while at < self.blocks.len() && rows.len() < count {
+            let wanted = count - rows.len();
+            rows.extend(self.block(at).iter().skip(std::mem::take(&mut skipped)).take(wanted).cloned());
+            at += 1;
+        }
+        rows
+    }
+
+    fn go_up(&mut self, mut rows: usize) {
+        while rows > self.top.1 && self.top.0 > 0 {
+            rows -= self.top.1;
+            self.top = (self.top.0 - 1, self.block(self.top.0 - 1).len());
+        }
+        self.top.1 = self.top.1.saturating_sub(rows);
+    }
+
+    fn block(&mut self, at: usize) -> &[Line] {
+        let detail = if self.hit == Some(at) { Detail::Unfolded } else { self.detail };
+        let look = Look { width: self.width, detail, is_numbered: false, highlighter: &self.highlighter };
+        self.laid_out.entry(at).or_insert_with(|| match self.blocks.get(at) {
+            Some(Block::Message(shown)) => look.message(shown),
+            Some(Block::Line(line)) => wrap(line, look.width, &"".into(), &"  ".into()),
+            None => Vec::new(),
+        })
+    }
+}
