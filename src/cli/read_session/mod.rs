@@ -14,12 +14,12 @@ use self::form::Form;
 use super::{App, print, tell};
 use crate::error::{Doing, Error};
 use crate::model::Transcript;
+use crate::ops::edits::replay;
 use crate::read::live::Piped;
 use crate::read::{self, Opened, Overview, Page, Pick, ToolUse};
 use crate::render::overview;
 use crate::render::terminal::{self, Line};
 use crate::tui::{self, Reader, Screen};
-use crate::ops::edits::replay;
 
 pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut app = App::new(args.home.as_deref(), args.output.no_redact)?;
@@ -50,8 +50,8 @@ impl Command<'_> {
         let form = Form::new(self.args, self.screen);
         let pick = form.pick(self.args);
         let is_live = self.args.is_piped()
-            && (output.pretty || output.browse) && output.path.is_none()
-            
+            && (output.pretty || output.browse)
+            && output.path.is_none()
             && pick.is_unbounded();
         if modes.raw {
             self.raw()
@@ -72,8 +72,8 @@ impl Command<'_> {
         } else {
             let page = self.page(&pick)?;
             if output.browse {
- return browse(Reader::of(page, pick.around));
-}
+                return browse(Reader::of(page, pick.around));
+            }
             self.deliver(&form.render(&page, self.args)?, matches!(form, Form::Styled(_)))
         }
     }
@@ -146,7 +146,9 @@ impl Command<'_> {
         match self.args.output.format() {
             Some(Format::Json) => self.deliver(&json(value)?, false),
             Some(_) => Err(Error::usage("--info, --tools and --file print text or JSON").into()),
-None if self.args.output.browse => browse(Reader::of_lines(&self.args.session.to_string_lossy(), lines)),
+            None if self.args.output.browse => {
+                browse(Reader::of_lines(&self.args.session.to_string_lossy(), lines))
+            }
             None => self
                 .deliver(&terminal::text(&lines, self.screen.is_some_and(|screen| screen.has_colour)), true),
         }
@@ -164,8 +166,8 @@ None if self.args.output.browse => browse(Reader::of_lines(&self.args.session.to
 }
 
 fn browse(reader: Reader) -> anyhow::Result<ExitCode> {
- tui::read(reader, std::iter::empty())?;
- Ok(ExitCode::SUCCESS)
+    tui::read(reader, std::iter::empty())?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// An export is as private as the transcript, until its owner shares it.
