@@ -129,22 +129,25 @@ impl Parser for Chat {
         out.folder(self.project.as_deref());
         out.facts.part = self.parent.clone().map_or(Part::Main, |parent| Part::Subagent { parent });
         let mut log = Log::default();
-        if text.lines().next().is_some_and(|first| first.trim() == "{") {
-            match Json::parse(text) {
-                Json::Null => out.damaged(1, "the document is cut short, or is not JSON"),
-                document => log.apply(&document, out),
-            }
-        } else {
-            // A last line that is still being written is no damage.
-            let (lines, last) = text.rsplit_once('\n').unwrap_or(("", text));
-            each_line(if Json::parse(last).is_null() { lines } else { text }, out, |line, out| {
-                log.apply(line, out)
-            });
-        }
+        each_record(text, out, |record, out| log.apply(record, out));
         for Entry { message, is_rewound } in &log.entries {
             let first = out.facts.messages + 1;
             report(message, out);
             out.facts.abandoned.extend(is_rewound.then_some(first..out.facts.messages + 1));
+        }
+    }
+}
+
+/// Calls `each` with a document that spans lines, or else with every line.
+fn each_record(text: &str, out: &mut Sink, mut each: impl FnMut(&Json<'_>, &mut Sink)) {
+    let first = text.trim_start().lines().next().unwrap_or_default();
+    match Json::parse(if Json::parse(first).is_null() { text } else { "" }) {
+        document @ Json::Object(_) => each(&document, out),
+        _ if first.trim_end() == "{" => out.damaged(1, "the document is cut short, or is not JSON"),
+        _ => {
+            // A last line that is still being written is no damage.
+            let (lines, last) = text.rsplit_once('\n').unwrap_or(("", text));
+            each_line(if Json::parse(last).is_null() { lines } else { text }, out, each);
         }
     }
 }

@@ -158,7 +158,7 @@ impl Entries {
 fn message(message: &Json<'_>, out: &mut Sink) {
     let content = &message["content"];
     match message["role"].text() {
-        "user" => out.say(Kind::User, content::without(&content::text(content), &["skill"])),
+        "user" => out.say(Kind::User, prompt(&content::text(content))),
         "assistant" => reply(message, out),
         "toolResult" => {
             out.result(
@@ -174,6 +174,17 @@ fn message(message: &Json<'_>, out: &mut Sink) {
         "custom" | "hookMessage" => extension_message(message, out),
         "compactionSummary" | "branchSummary" => out.say(Kind::Compaction, message["summary"].text()),
         other => out.unknown(&format!("role {other}")),
+    }
+}
+
+/// What the user typed, which the client records with the text of a skill in place of its command.
+fn prompt(text: &str) -> String {
+    let name = text.strip_prefix("<skill name=\"").and_then(|rest| rest.split_once('"'));
+    match name.zip(text.split_once("\n</skill>")) {
+        Some(((name, _), (_, arguments))) => {
+            format!("/skill:{name} {}", arguments.trim()).trim_end().to_owned()
+        }
+        None => text.to_owned(),
     }
 }
 

@@ -18,7 +18,7 @@ use crate::model::{Stamp, hash};
 const ATTEMPTS: usize = 10;
 const PAUSE: Duration = Duration::from_millis(20);
 /// Agents change rows in place only while a reply is being written, so only the newest are looked at.
-const NEWEST_ROWS: usize = 32;
+const NEWEST_ROWS: usize = 16;
 
 /// The write-ahead log, which holds a live database's latest changes.
 pub(super) fn log(database: &Path) -> PathBuf {

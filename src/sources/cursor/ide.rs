@@ -134,8 +134,9 @@ struct Chat<'a> {
 
 impl Chat<'_> {
     fn field(&self, pointer: &str) -> &Value {
-        let values = [self.header, &self.composer].into_iter().filter_map(|record| record.pointer(pointer));
-        values.into_iter().find(|value| !value.is_null()).unwrap_or(&Value::Null)
+        let mut values =
+            [self.header, &self.composer].into_iter().filter_map(|record| record.pointer(pointer));
+        values.find(|value| !value.is_null()).unwrap_or(&Value::Null)
     }
 
     fn lines(&self, rows: &[Value], workspaces: &mut Workspaces<'_>) -> Lines {
@@ -213,10 +214,7 @@ impl Parser for Bubbles {
             }
             (_, "head") => self.head(bubble, out),
             (_, "end") => out.active(self.time),
-            (number, name) => out.unknown(&format!(
-                "bubble {}",
-                if name.is_empty() { number.to_string() } else { name.to_owned() }
-            )),
+            _ => out.unknown(&format!("bubble {}", bubble["type"].to_value())),
         }
         let count = |key: &str| bubble["tokenCount"][key].count();
         let tokens =

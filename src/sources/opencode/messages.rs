@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Layout;
-use crate::model::{Kind, Naming, Outcome, Part, Time, Tokens};
+use crate::model::{Kind, Naming, Outcome, Part, Time, Tokens, hash};
 use crate::sources::export::Lines;
 use crate::sources::{Json, Parser, Sink, content};
 
@@ -111,7 +111,12 @@ impl Parser for Messages {
         let data = &line["data"];
         out.at(data["time"]["created"].time());
         out.now.delegated = out.facts.part != Part::Main;
-        // A fork's copies get new ids but keep their times.
+        // A fork's copies get new ids but keep their times, which is all that ties a version 1 fork
+        // to its original.
+        out.facts.unique_ids = true;
+        if out.now.time.is_none() {
+            out.now.identity = hash(0, line["id"].text());
+        }
         out.now.inherited = out.now.time.zip(self.created).is_some_and(|(time, created)| time < created);
         match line["type"].text() {
             "session" => {

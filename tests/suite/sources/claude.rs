@@ -207,6 +207,7 @@ fn a_reply_counts_once_though_refreshes_fall_between_its_lines() {
 fn advice_is_added_and_an_hours_cache_costs_more() {
     let spent = |usage| {
         let machine = Machine::new();
+        machine.configure("[prices]\nclaude-sonnet-4-5 = { input = 4, output = 20, cache_write = 5 }");
         Claude::new("a").line(reply(usage)).write(&machine);
         only(&machine, &[])
     };
@@ -225,4 +226,18 @@ fn dates_are_local() {
     machine.set("TZ", "PST8");
     Claude::new("a").at("2026-03-04T04:00:00Z").user("late").write(&machine);
     assert!(machine.recall(&[]).ok().contains("[1] 2026-03-03 |"));
+}
+
+#[test]
+fn a_spilled_result_is_restored_and_forgotten_with_its_session() {
+    let machine = Machine::new();
+    let preview = "<persisted-output>\nFull output saved to: /old/t.txt\n</persisted-output>";
+    Claude::new("session-a").user("run").bash("make", preview).write(&machine);
+    let spill = machine.write(format!("{FOLDER}/session-a/tool-results/t.txt"), "lastword");
+    only(&machine, &["lastword"]);
+    fs::remove_dir_all(machine.home().join(FOLDER)).unwrap();
+    machine.recall(&["--restore", "session-a"]).ok();
+    assert_eq!(fs::read_to_string(spill).unwrap(), "lastword");
+    machine.recall(&["--forget", "session-a"]).ok();
+    assert!(machine.ids(&["lastword"]).is_empty() && !machine.stores("lastword"));
 }

@@ -89,3 +89,16 @@ fn a_broken_database_or_row_is_named_and_the_rest_answers() {
     named.sort_unstable();
     assert_eq!((&answer["total"], named), (&json!(2), vec!["cursor", "opencode"]));
 }
+
+#[test]
+fn a_database_with_a_rollback_journal_is_read_while_its_owner_has_locked_it() {
+    let machine = Machine::new();
+    let db = create(&machine, "opencode.db");
+    db.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL").unwrap();
+    add(&db, "ses_a", user(), "otter");
+    db.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    add(&db, "ses_b", user(), "heron");
+    assert_eq!(machine.ids(&[]), ["ses_a"]);
+    db.execute_batch("COMMIT").unwrap();
+    assert_eq!(machine.ids(&["heron"]), ["ses_b"]);
+}

@@ -83,3 +83,20 @@ fn a_part_that_grows_in_the_tree_is_noticed() {
     write_part(&machine, "otter heron");
     assert_eq!(messages(&machine, &only(&machine, &["heron"])), ["user: otter heron"]);
 }
+
+#[test]
+fn a_version_1_fork_is_told_by_the_times_of_its_copies() {
+    let machine = Machine::new();
+    let db = create(&machine, "opencode.db");
+    let reply = json!({"role": "assistant", "time": {"created": 1_772_618_401}, "tokens": {"output": 10}});
+    add(&db, "ses_original", reply.clone(), "otter");
+    add(&db, "ses_fork", reply, "otter");
+    db.execute_batch(
+        "ALTER TABLE session ADD time_created;
+        UPDATE session SET time_created = 1772618400 + 60 * (id = 'ses_fork')",
+    )
+    .unwrap();
+    let (original, fork) = (only(&machine, &["otter"]), only(&machine, &["--session", "ses_fork"]));
+    assert_eq!([&original["id"], &fork["parent"]], ["ses_original"; 2]);
+    assert_eq!([tokens(&original), tokens(&fork)], [[0, 10, 0, 0], [0; 4]]);
+}

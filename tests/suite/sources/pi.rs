@@ -81,3 +81,11 @@ fn the_folder_in_its_settings_is_read() {
     machine.write("chats/2026_a.jsonl", jsonl(&[header("a"), entry("1", None, user("otter"))]));
     assert_eq!(machine.ids(&["otter"]), ["a"]);
 }
+
+#[test]
+fn a_skill_is_the_command_that_was_typed() {
+    let machine = Machine::new();
+    let expanded = "<skill name=\"review\" location=\"/s\">\nlong rules\n</skill>\n\nthe cart";
+    write(&machine, header("a"), &[entry("1", None, user(expanded))]);
+    assert_eq!(messages(&machine, &only(&machine, &[])), ["user: /skill:review the cart"]);
+}
