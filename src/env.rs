@@ -163,7 +163,8 @@ mod tests {
 
     #[test]
     fn data_folder_follows_the_platform_and_its_variables() {
-        let cases: [(Platform, &[(&str, &str)], &str); 5] = [
+        type Vars = &'static [(&'static str, &'static str)];
+        let cases: [(Platform, Vars, &str); 5] = [
             (Platform::Linux, &[("HOME", "/h"), ("XDG_DATA_HOME", "")], "/h/.local/share/recall"),
             (Platform::MacOs, &[("HOME", "/h"), ("XDG_DATA_HOME", "/x")], "/x/recall"),
             (Platform::Windows, &[("USERPROFILE", "/u")], "/u/AppData/Local/recall"),

@@ -109,7 +109,7 @@ impl<'a> Database<'a> {
 /// The rows of a query as JSON objects, so that a value of an unexpected type costs only itself.
 pub(super) fn rows(db: &Connection, sql: &str, params: impl Params) -> rusqlite::Result<Vec<Value>> {
     let mut statement = db.prepare_cached(sql)?;
-    let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let object = |row: &rusqlite::Row<'_>| {
         names.iter().enumerate().map(|(at, name)| Ok((name, cell(row.get_ref(at)?)))).collect()
     };
