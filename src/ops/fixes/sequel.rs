@@ -84,13 +84,23 @@ impl<'a> Sequel<'a> {
     }
 }
 
-/// The first changed lines of a diff. It takes at most half of all the `room`, to leave some.
+/// The first lines that a diff removes and adds, in at most half of all the `room`, to leave some.
+/// What was added is the fix, so it gets the larger share.
 fn glimpse(diff: &str, room: &mut usize) -> String {
-    let mut changed = diff.lines().filter(|line| !line.starts_with('@') && line.trim().len() > 1);
-    let shown = changed.by_ref().take((*room).min(DIFF_LINES / 2));
-    let mut lines: Vec<String> =
-        shown.map(|line| format!("{} {}", &line[..1], one_line(&line[1..], LINE_LENGTH))).collect();
-    *room -= lines.len();
-    lines.extend(changed.next().map(|_| "…".to_owned()));
+    let side = |sign| -> Vec<&str> {
+        diff.lines()
+            .filter_map(|line| line.strip_prefix(sign))
+            .filter(|line| !line.trim().is_empty())
+            .collect()
+    };
+    let (removed, added, share) = (side('-'), side('+'), (*room).min(DIFF_LINES / 2));
+    let added_count = added.len().min(share - removed.len().min(share / 3));
+    let removed_count = removed.len().min(share - added_count);
+    *room -= removed_count + added_count;
+    let mut lines = Vec::new();
+    for (sign, side, count) in [('-', removed, removed_count), ('+', added, added_count)] {
+        lines.extend(side[..count].iter().map(|line| format!("{sign} {}", one_line(line, LINE_LENGTH))));
+        lines.extend((count < side.len()).then(|| format!("{sign} …")));
+    }
     lines.join("\n")
 }
