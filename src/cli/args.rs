@@ -63,9 +63,9 @@ pub(super) struct Args {
     pub modes: Modes,
     #[command(flatten)]
     pub stats: stats::Args,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Summaries")]
     pub summarize: summarize::Args,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = "Installing")]
     pub setup: setup::Args,
     #[command(flatten)]
     pub generate: generate::Args,

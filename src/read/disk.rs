@@ -111,7 +111,7 @@ pub(super) fn unknown(name: impl std::fmt::Display) -> Error {
 }
 
 /// The source whose file starts with `head`, and the file's shape.
-pub(crate) fn detect<'a>(
+pub(super) fn detect<'a>(
     settings: &'a Settings,
     path: &Path,
     head: &[u8],

@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 pub(crate) use calls::ToolUse;
-pub(crate) use disk::detect;
+
 pub(crate) use overview::Overview;
 pub(crate) use page::{Page, Shown};
 pub(crate) use pick::Pick;
@@ -52,7 +52,17 @@ pub(crate) fn open(history: &mut History, name: &Path) -> Result<Opened> {
 pub(crate) fn open_for(history: &mut History, name: &Path, pick: &Pick) -> Result<Opened> {
     let trim = |messages: &mut Vec<Message>| pick.trim(messages);
     let on_disk = |file: OnDisk<'_>| Ok(Opened { transcript: file.transcript(&trim)?, session: None });
-    locate(history, name, on_disk, |view, kept| kept.open(view))
+    locate(history, name, on_disk, |view, kept| match kept.pages(view)[..] {
+        // A file that is still there has just been archived, and reading it spares expanding the copy.
+        [page]
+            if pick.around.is_some()
+                && page.stream.state == State::Live
+                && let Some(Ok(file)) = OnDisk::named(&view.settings, page.stream.name().as_ref()) =>
+        {
+            Ok(Opened { session: page.group.map(|session| view.describe(session)), ..on_disk(file)? })
+        }
+        _ => kept.open(view),
+    })
 }
 
 /// Reads from the archive the transcript with that `file` name, or else the session with that `id`.
