@@ -1,5 +1,5 @@
 //! What must hold for any input. The modules are compiled in, since the library keeps them private.
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code, unused_imports, unexpected_cfgs)]
 
 #[path = "../src/calls/mod.rs"]
 mod calls;

@@ -34,7 +34,7 @@ impl History {
             let answer = panic::catch_unwind(AssertUnwindSafe(|| {
                 let (snapshot, mut report) = refresh::refresh(&self.settings, effort)?;
                 report.warnings.splice(0..0, repairs.clone());
-                question(self.view.insert(View { settings: Arc::clone(&self.settings), snapshot, report }))
+                question(self.view.insert(View::new(&self.settings, snapshot, report)))
             }));
             // Bits that rot in a layer, under an unchanged stamp, can trip tantivy's assertions.
             let verify = || refresh::verify_index(&self.settings);

@@ -1,14 +1,41 @@
 //! Reads messages back from the archive. Their text is as recorded: clean it before showing it.
 
+use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::View;
 use crate::error::{Error, Result};
 use crate::index::Entry;
-use crate::model::{Message, Part, State, Transcript};
+use crate::model::{Message, Part, State, Stream, Transcript};
 use crate::sources::{Reader, Record};
 
+/// Enough for the hits of one page, which are each looked at more than once.
+const KEPT_CHUNKS: usize = 24;
+
+/// A stream's id, where in it a chunk starts, and the chunk's bytes.
+type Chunk = (i64, u64, Vec<u8>);
+
+/// The chunks that were expanded last.
+#[derive(Default)]
+pub(super) struct Chunks(Mutex<VecDeque<Arc<Chunk>>>);
+
 impl View {
+    fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<Arc<Chunk>> {
+        let kept = || self.chunks.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let holds = |(id, start, bytes): &Chunk| {
+            *id == stream.id && (*start..start + bytes.len() as u64).contains(&offset)
+        };
+        if let Some(chunk) = kept().iter().find(|chunk| holds(chunk)) {
+            return Ok(Arc::clone(chunk));
+        }
+        let (start, bytes) = self.snapshot.archive.chunk_at(stream, offset)?;
+        let (chunk, mut kept) = (Arc::new((stream.id, start, bytes)), kept());
+        kept.truncate(KEPT_CHUNKS - 1);
+        kept.push_front(Arc::clone(&chunk));
+        Ok(chunk)
+    }
+
     fn reader(&self, entry: &Entry) -> Result<Reader> {
         let unknown = || {
             Error::declined(format!(
@@ -75,7 +102,7 @@ impl View {
 
     /// Reads single messages of an entry, most quickly if they are asked for in order.
     pub fn fetcher<'a>(&'a self, entry: &'a Entry) -> Fetcher<'a> {
-        Fetcher { view: self, entry, chunk: (0, Vec::new()), record: (0..0, Vec::new()) }
+        Fetcher { view: self, entry, record: (0..0, Vec::new()) }
     }
 }
 
@@ -83,8 +110,6 @@ impl View {
 pub(crate) struct Fetcher<'a> {
     view: &'a View,
     entry: &'a Entry,
-    /// The latest chunk, and where it starts.
-    chunk: (u64, Vec<u8>),
     /// The latest stretch that was parsed, and its messages.
     record: (Range<u64>, Vec<Message>),
 }
@@ -116,14 +141,11 @@ impl Fetcher<'_> {
         at.map(|at| &self.record.1[at]).ok_or_else(lost)
     }
 
-    fn parse(&mut self, Range { start: mut offset, end }: Range<u64>) -> Result<Vec<Message>> {
+    fn parse(&self, Range { start: mut offset, end }: Range<u64>) -> Result<Vec<Message>> {
         let (mut reader, mut messages) = (self.view.reader(self.entry)?, Vec::new());
         let mut collect = |record: Record| messages.extend(record.messages);
         while offset < end {
-            if !(self.chunk.0..self.chunk.0 + self.chunk.1.len() as u64).contains(&offset) {
-                self.chunk = self.view.snapshot.archive.chunk_at(&self.entry.stream, offset)?;
-            }
-            let (start, bytes) = &self.chunk;
+            let (_, start, bytes) = &*self.view.chunk_at(&self.entry.stream, offset)?;
             let piece = &bytes[(offset - start) as usize..bytes.len().min((end - start) as usize)];
             reader.push(piece, &mut collect);
             offset += piece.len() as u64;

@@ -7,6 +7,7 @@ mod messages;
 
 use std::sync::Arc;
 
+use self::messages::Chunks;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Catalog, Entry, Group, Index};
 use crate::model::{Part, State};
@@ -22,9 +23,14 @@ pub(crate) struct View {
     pub settings: Arc<Settings>,
     pub snapshot: Snapshot,
     pub report: Report,
+    chunks: Chunks,
 }
 
 impl View {
+    pub fn new(settings: &Arc<Settings>, snapshot: Snapshot, report: Report) -> Self {
+        Self { settings: Arc::clone(settings), snapshot, report, chunks: Chunks::default() }
+    }
+
     pub fn index(&self) -> &Index {
         &self.snapshot.index
     }

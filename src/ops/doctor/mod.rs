@@ -108,11 +108,7 @@ pub(crate) fn fix(history: &mut History) -> Result<Report> {
 
 fn fill(settings: &Arc<Settings>, report: &mut Report) -> Result<()> {
     refresh::verify_index(settings)?;
-    let view = View {
-        settings: Arc::clone(settings),
-        snapshot: refresh::as_it_stands(settings)?,
-        report: refresh::Report::default(),
-    };
+    let view = View::new(settings, refresh::as_it_stands(settings)?, refresh::Report::default());
     let entries = &view.catalog().entries;
     refresh::verify_archive(&view.snapshot.archive)?;
     if !view.snapshot.has_index() && !entries.is_empty() {
