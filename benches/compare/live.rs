@@ -52,7 +52,9 @@ fn mcp(machine: &Machine) -> Result<(Option<f64>, usize)> {
         ensure!(search(id, RARE)?.contains("file"), "the server found nothing");
         times.push(millis_since(started));
     }
-    let size = search(60, "self")?.len();
+    // The answer is sent twice, as text and as structure, and a client shows the model one of them.
+    let size =
+        serde_json::from_str::<Value>(&search(60, "self")?)?["result"]["structuredContent"].to_string().len();
     server.kill().and_then(|()| server.wait())?;
     Ok((percentile(&times, 50), size))
 }

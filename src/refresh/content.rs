@@ -19,6 +19,10 @@ pub(crate) enum Content<'a> {
 impl Content<'_> {
     /// Opens a file, which is expanded as it is read if it is compressed.
     pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening a FIFO would wait for ever.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
         let (mut file, mut magic) = (File::open(path)?, [0; 4]);
         let is_compressed = path.extension().is_some_and(|extension| extension == "zst")
             || file.read_exact(&mut magic).is_ok() && magic == ZSTD_MAGIC;

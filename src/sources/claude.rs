@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::side_file::SideFile;
 use super::walk::is_named;
-use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command};
+use super::{Head, Json, Origin, Parser, Shape, Sink, Source, Walk, content, resume_command, side_text};
 use crate::env::Home;
 use crate::model::{Facts, Kind, Naming, Outcome, Part, Resume, Tokens, hash, path};
 
@@ -81,7 +81,8 @@ impl Source for Claude {
     }
 
     fn find(&self, root: &Path, walk: &Walk) {
-        walk.tree(&root.join("projects"), 12, |path| (role(path) != Role::Other).then_some(Shape::Plain));
+        let is_read = |path: &Path| is_named(path, ".jsonl") || role(path) != Role::Other;
+        walk.tree(&root.join("projects"), 12, |path| is_read(path).then_some(Shape::Plain));
     }
 
     fn recognize(&self, path: &Path, head: &Head<'_>) -> Option<Shape> {
@@ -114,6 +115,15 @@ impl Source for Claude {
         Some(resume_command(facts, &["claude", "--resume", &facts.id], ROOT_VARIABLE, root))
     }
 
+    fn retention(&self, root: &Path) -> Option<String> {
+        let file = root.join("settings.json");
+        let days =
+            Json::parse(&side_text(&file).unwrap_or_default())["cleanupPeriodDays"].number().unwrap_or(30.0);
+        (days < 3650.0).then(|| {
+            format!("after {days} days; to keep them, raise cleanupPeriodDays in {}", file.display())
+        })
+    }
+
     fn session_variable(&self) -> Option<&str> {
         Some("CLAUDE_CODE_SESSION_ID")
     }
@@ -131,7 +141,6 @@ enum Role {
 
 fn role(path: &Path) -> Role {
     let owner = |inner: &str| {
-        memchr::memmem::find(path.as_os_str().as_encoded_bytes(), inner.as_bytes())?;
         let folder = path.ancestors().skip(1).find(|folder| folder.ends_with(inner))?;
         Some(folder.parent()?.file_name()?.to_string_lossy().into_owned())
     };

@@ -88,6 +88,16 @@ impl Source for Gemini {
         Some(project_hash(folder))
     }
 
+    fn retention(&self, root: &Path) -> Option<String> {
+        let file = root.join("settings.json");
+        let text = side_text(&file).unwrap_or_default();
+        let retention = &Json::parse(&text)["general"]["sessionRetention"];
+        let (age, advice) =
+            (retention["maxAge"].name().unwrap_or("30d"), "set general.sessionRetention.enabled to false");
+        (retention["enabled"] != Json::Bool(false))
+            .then(|| format!("after {age}; to keep them, {advice} in {}", file.display()))
+    }
+
     fn resume(&self, facts: &Facts, _file: &Path, root: Option<&Path>) -> Option<Resume> {
         Some(resume_command(
             facts,

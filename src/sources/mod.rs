@@ -123,6 +123,11 @@ pub(crate) trait Source: Send + Sync {
         None
     }
 
+    /// If the agent is set to delete old transcripts under `root`: when, and how to stop it.
+    fn retention(&self, _root: &Path) -> Option<String> {
+        None
+    }
+
     /// The variable in which the agent tells the commands that it runs which session they are in.
     fn session_variable(&self) -> Option<&str> {
         None

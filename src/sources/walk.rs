@@ -138,8 +138,10 @@ impl Listing {
 
     fn add(&mut self, path: PathBuf, shape: Shape, metadata: io::Result<Metadata>) {
         match metadata {
-            Ok(file) if file.is_file() => self.files.push(Found { path, shape, stamp: Stamp::of(&file) }),
-            // Opening a FIFO would wait for ever.
+            // A source opens its stores itself, and would wait for ever on a FIFO.
+            Ok(file) if file.is_file() || shape != Shape::Store => {
+                self.files.push(Found { path, shape, stamp: Stamp::of(&file) })
+            }
             Ok(_) => self.faults.push((path, "not a regular file".to_owned())),
             Err(error) => self.fault(path, &error),
         }

@@ -34,7 +34,8 @@ impl View {
             started: self.facts(session).filter_map(|facts| facts.started).min(),
             updated: self.updated(session),
             file: lead.stream.name(),
-            deleted: lead.stream.state != State::Live,
+            // What a source holds for another agent is what that agent no longer has.
+            deleted: lead.stream.state != State::Live || lead.facts.agent.is_some(),
             machine: lead.stream.machine.clone(),
             parent: self.parent(session).map(name),
             messages: self.chat(session),

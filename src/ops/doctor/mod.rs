@@ -1,7 +1,6 @@
 //! Compares disk, archive and index as they stand, and accounts for every file.
 
 mod files;
-mod retention;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -121,10 +120,23 @@ fn fill(settings: &Arc<Settings>, report: &mut Report) -> Result<()> {
     let mut scan = Scan::homes(settings);
     scan.add_projects(settings, &view.catalog().projects);
     report.files = files::account(&view, &scan)?;
-    report.notices.extend(retention::findings(settings, &scan));
+    report.notices.extend(deleting_agents(settings, &scan));
     report.notices.extend(scan.absent_homes().map(|warning| Finding::new(warning.code, warning.message)));
     judge_files(report);
     measure(&view, report)
+}
+
+/// The agents on this machine that have history, and are set to delete it.
+fn deleting_agents<'a>(settings: &'a Settings, scan: &'a Scan) -> impl Iterator<Item = Finding> {
+    scan.sites.iter().filter(|site| site.machine.is_none() && !site.listing.files.is_empty()).filter_map(
+        |site| {
+            let source = &settings.sources[site.source];
+            Some(Finding::new(
+                "deletes_history",
+                format!("{} deletes its transcripts {}", source.agent(), source.retention(&site.root)?),
+            ))
+        },
+    )
 }
 
 /// Parses a transcript from the archive again, and compares that with its documents.

@@ -55,6 +55,21 @@ fn what_the_archive_lacks_is_a_problem_that_fix_repairs() {
 }
 
 #[test]
+fn agents_that_delete_their_history_are_pointed_out() {
+    let machine = Machine::with_fixtures();
+    let deleting = || {
+        report(&machine, &["--fix"]).1["notices"]
+            .to_string()
+            .matches("deletes its transcripts after 30")
+            .count()
+    };
+    assert_eq!(deleting(), 2);
+    machine.write(".claude/settings.json", r#"{"cleanupPeriodDays": 99999}"#);
+    machine.write(".gemini/settings.json", r#"{"general": {"sessionRetention": {"enabled": false}}}"#);
+    assert_eq!(deleting(), 0);
+}
+
+#[test]
 fn an_unreadable_file_is_named_with_the_reason() {
     let machine = saying(&[("s1", "hello")]);
     machine.write(".codex/sessions/rollout-broken.jsonl.zst", "this is no zstd");

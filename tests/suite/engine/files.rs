@@ -116,6 +116,7 @@ fn links_loops_pipes_and_odd_names_stop_nothing() {
     let answer = machine.json(&["walrus"]);
     assert_eq!(super::sorted(crate::support::ids(&answer)), ["linked", "odd", "plain"]);
     assert!(answer["warnings"][0]["message"].as_str().unwrap().ends_with("pipe.jsonl: not a regular file"));
+    assert_eq!(machine.json(&[])["warnings"], json!([]));
     for session in answer["sessions"].as_array().unwrap() {
         assert_eq!(machine.read_session(&[session["file"].as_str().unwrap()]).json()[0]["text"], "walrus");
     }
