@@ -20,7 +20,7 @@ use crate::view::View;
 /// Writers lock it. Each [`prune`] makes it a byte longer, which tells them that one has happened.
 const LOCK: &str = "lock";
 /// Raise the number whenever the rows, or the way that passages are cut, change.
-const EXTENSION: &str = "v1";
+const EXTENSION: &str = "v2";
 
 /// The start of a row. A signed byte for each number of the vector follows.
 #[derive(Clone, Copy, Pod, Zeroable)]

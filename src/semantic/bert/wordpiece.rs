@@ -39,8 +39,9 @@ pub(in crate::semantic) struct Vocabulary {
     closer: u32,
 }
 
+/// The flag is no seed: short texts that differ in their last bit collide under seeds that do.
 fn key(piece: &str, is_inside_word: bool) -> u64 {
-    hash(u64::from(is_inside_word), piece)
+    hash(0, piece) ^ u64::from(is_inside_word)
 }
 
 impl Vocabulary {
@@ -112,5 +113,12 @@ mod tests {
         let pieces: Vec<&str> = tokens.iter().map(|token| list[*token as usize]).collect();
         assert_eq!(pieces, ["cafe", "timeout", "##s", "_", "缓", "[UNK]", "—", "[UNK]"]);
         assert_eq!(vocabulary.pair(&[3; 900], &[4; 900]).tokens.len(), LONGEST);
+    }
+
+    #[test]
+    fn short_pieces_keep_their_own_tokens() {
+        let letters = ('a'..='z').flat_map(|letter| [format!("{letter}\n"), format!("##{letter}\n")]);
+        let vocabulary = Vocabulary::new(&(letters.collect::<String>() + "[UNK]\n[CLS]\n[SEP]"), 55).unwrap();
+        assert_eq!(vocabulary.pieces.len(), 55);
     }
 }
