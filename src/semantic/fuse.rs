@@ -9,7 +9,7 @@ use crate::search::{Candidate, Highlighter, Match, Ranked, Ranking};
 use crate::view::View;
 
 /// The cosine from which a passage is a match, though it has none of the words.
-const NEAR: f32 = 0.25;
+const NEAR: f32 = 0.2;
 /// What a cosine of 1 is worth. A good match by words is worth 1.
 const CLOSENESS: f32 = 1.5;
 /// What one unit of the reranker's logit is worth.

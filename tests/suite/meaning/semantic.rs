@@ -67,7 +67,7 @@ fn filters_come_before_ranking_and_pages_agree() {
 
 #[test]
 fn an_identifier_wins_and_not_still_excludes() {
-    let machine = machine(&[("near", "latency of the login"), ("far", "auth latency")]);
+    let machine = machine(&[("near", "latency of the login"), ("far", "auth latency cake")]);
     Claude::new("exact")
         .user("cake")
         .bash("make", &format!("{} login_slow", "noise ".repeat(300)))
