@@ -9,7 +9,7 @@ mod terminal;
 
 use vt100::{Cell, Color, Screen};
 
-const COLUMNS: u16 = 124;
+const COLUMNS: u16 = 132;
 const ROWS: u16 = 26;
 /// A cell's size, and the margin, in pixels.
 const WIDTH: f32 = 8.4;
@@ -26,7 +26,7 @@ fn main() -> std::io::Result<()> {
     recall.args(["-i", "--home", "fixtures/home"]).current_dir(project);
     recall.env("HOME", scratch.path()).env("TZ", "UTC").env("RECALL_NOW", "2026-03-10T12:00:00Z");
     let mut terminal = terminal::Terminal::run(&recall, COLUMNS, ROWS);
-    terminal.shows("sessions").press("test").shows("for \"test\"").shows(" hit ");
+    terminal.shows("sessions").press("cargo test").shows("for \"cargo test\"").shows(" hit 1/");
     // The status line is the last to be drawn, so once it has changed the preview is whole.
     terminal
         .press("\x19")

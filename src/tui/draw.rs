@@ -188,3 +188,31 @@ fn frame_block() -> Block<'static> {
         .border_style(Style::new().dim())
         .padding(Padding::horizontal(1))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Session, Summary};
+    use crate::search::Match;
+
+    #[test]
+    fn a_summary_is_marked_as_model_written_and_opens_when_selected() {
+        let summary = Summary {
+            summary: "Fixed the wrap.".into(),
+            topics: vec!["queues".into()],
+            learnings: vec!["Compare head and tail.".into()],
+            outcome: "yes".into(),
+            ..Summary::default()
+        };
+        let session = Session { summary: Some(summary), ..Session::default() };
+        let matched =
+            Matched { session, key: 0, how: Match::All, score: 1.0, hit_count: 0, hits: Vec::new() };
+        let text = |is_selected| {
+            crate::render::terminal::text(&card(&matched, is_selected, 60, Time(0))[2..], false)
+        };
+        assert_eq!(text(false), "  model-written: Fixed the wrap.\n\n");
+        assert!(
+            text(true).ends_with("Topics: queues\n▌   Outcome: yes\n▌   Learned: Compare head and tail.\n\n")
+        );
+    }
+}

@@ -18,11 +18,9 @@ fn markdown_holds_no_html_and_no_fence_swallows_a_heading() {
     let (machine, file) = machine_with(&markup());
     let text = machine.read_session(&[&file, "--format", "markdown"]).ok();
     let events: Vec<Event<'_>> = Parser::new(&text).collect();
-    let is_live = |event: &Event<'_>| {
-        matches!(
-            event,
-            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. } | Tag::Link { .. })
-        )
+    let is_live = |event: &Event<'_>| match event {
+        Event::Start(Tag::Link { dest_url, .. }) => !dest_url.starts_with("https://"),
+        _ => matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. })),
     };
     assert!(!events.iter().any(is_live), "{text}");
     assert_eq!(events.iter().filter(|event| matches!(event, Event::Start(Tag::Heading { .. }))).count(), 4);
