@@ -26,7 +26,7 @@ fn main() -> std::io::Result<()> {
     recall.args(["-i", "--home", "fixtures/home"]).current_dir(project);
     recall.env("HOME", scratch.path()).env("TZ", "UTC").env("RECALL_NOW", "2026-03-10T12:00:00Z");
     let mut terminal = terminal::Terminal::run(&recall, COLUMNS, ROWS);
-    terminal.shows("sessions").press("cargo test").shows("for \"cargo test\"").shows(" hit 1/");
+    terminal.shows("sessions").press("cargo test").shows("for \"cargo test\"").shows("─ hit ");
     // The status line is the last to be drawn, so once it has changed the preview is whole.
     terminal
         .press("\x19")

@@ -32,8 +32,8 @@ pub(crate) fn rounded(count: u64) -> String {
 pub(crate) fn duration(millis: i64) -> String {
     match millis / 1000 {
         ..1 => format!("{millis}ms"),
-        ..60 => format!("{:.1}s", millis as f64 / 1e3),
-        seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        1..60 => format!("{:.1}s", millis as f64 / 1e3),
+        seconds @ 60..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }

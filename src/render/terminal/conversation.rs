@@ -68,9 +68,10 @@ impl Look<'_> {
             Some('-') => Style::new().red(),
             _ => Style::new().dim(),
         }));
-        let is_all_shown = lines[0].to_string().contains(message.text.trim());
-        if self.detail == Detail::Unfolded && diff.is_empty() && !is_all_shown {
-            lines.extend(self.verbatim(message.text.lines(), |_| Style::new()));
+        if self.detail == Detail::Unfolded && diff.is_empty() {
+            let (heading, mut text) = (lines[0].to_string(), message.text.lines().peekable());
+            text.next_if(|first| heading.contains(first));
+            lines.extend(self.verbatim(text, |_| Style::new()));
         }
         lines
     }
