@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -12,13 +12,39 @@ use crate::machine::{Machine, RECALL, millis_since, percentile};
 use crate::rows::warm;
 use crate::table::Table;
 use crate::table::Target::AtMost;
+use crate::terminal::Terminal;
 
 pub fn servers(machine: &Machine, table: &mut Table) -> Result<()> {
     let warm = warm(machine)?;
     let (time, bytes) = mcp(machine)?;
     table.time("MCP search", time, ("the same as a process", warm), AtMost(1.0));
     table.limit("MCP answer for a common word", "KB", Some(bytes as f64 / 1e3), 6.0);
+    table.time(
+        "Keystroke to results, 95th percentile",
+        percentile(&keystrokes(machine), 95),
+        ("warm search", warm),
+        AtMost(1.0),
+    );
     Ok(())
+}
+
+/// The time from each key of some queries until the browser has drawn its answer.
+fn keystrokes(machine: &Machine) -> Vec<f64> {
+    let mut terminal = Terminal::run(&machine.command(&[RECALL, "-i"]), 120, 40);
+    terminal.shows(" sessions");
+    let mut times = Vec::new();
+    for query in [RARE, "buffer retry", "parser error", "empty list", "default value"] {
+        for (at, key) in query.char_indices() {
+            let started = Instant::now();
+            terminal.press(&key.to_string()).shows(&format!("for \"{}\"", &query[..=at]));
+            times.push(millis_since(started));
+            // A fast typist, which leaves time for the preview to be read in between.
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        terminal.press(&"\x7f".repeat(query.len())).shows("type to search");
+    }
+    terminal.press("\x03").end();
+    times
 }
 
 /// The median time of a search, and the size of a full page's answer.

@@ -10,6 +10,9 @@ mod live;
 mod machine;
 mod rows;
 mod table;
+#[allow(dead_code, reason = "the tests use more of it")]
+#[path = "../../tests/suite/people/terminal.rs"]
+mod terminal;
 mod text;
 mod transcripts;
 
