@@ -6,6 +6,7 @@ mod doctor;
 mod erasure;
 mod files;
 mod filters;
+mod formats;
 mod freshness;
 mod output;
 mod properties;
