@@ -101,7 +101,9 @@ impl Query {
             .iter()
             .filter(|clause| clause.need == Need::Required)
             .flat_map(|clause| clause.expr.wanted());
-        let needed: Vec<usize> = needed.collect();
+        // A prefix may stand for thousands of words, whose positions would all have to be read.
+        let is_whole = |at: &usize| !self.phrases[*at].words.iter().any(|word| word.pattern.is_prefix());
+        let needed: Vec<usize> = needed.filter(is_whole).collect();
         for &[first, second] in
             needed.array_windows().filter(|[first, second]| first + 1 == *second).take(MOST_PAIRS)
         {

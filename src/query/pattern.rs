@@ -92,6 +92,10 @@ impl Pattern {
         (self.forms.iter().any(|form| form == word) || by_start()).then_some(OTHER_FORM)
     }
 
+    pub(super) fn is_prefix(&self) -> bool {
+        self.start.is_some() && self.stem.is_none()
+    }
+
     /// Whether a typing mistake could be put right in it.
     pub fn is_plain_word(&self) -> bool {
         self.stem.is_some() || self.start.is_none() && self.typed.chars().all(char::is_alphabetic)
