@@ -24,6 +24,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+#[cfg(feature = "summarize")]
 pub(crate) use capture::store_note;
 pub(crate) use content::Content;
 pub(crate) use rewrite::each_message;

@@ -56,6 +56,7 @@ pub(crate) enum Match {
     All,
     Partial,
     Corrected,
+    #[cfg_attr(not(feature = "semantic"), expect(dead_code))]
     Semantic,
 }
 

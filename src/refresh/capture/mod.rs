@@ -51,6 +51,7 @@ pub(super) fn capture(run: &Run<'_>, snapshot: &mut Snapshot, scan: &Scan, chang
 }
 
 /// Archives bytes that recall itself made, in place of any that it had under that name.
+#[cfg_attr(not(feature = "summarize"), expect(dead_code))]
 pub(crate) fn store_note(settings: &Settings, source: &str, name: &str, bytes: &[u8]) -> Result<()> {
     let (_lock, path) = (Lock::take(settings, true)?, Path::new(name));
     let Snapshot { archive, index, .. } = Snapshot::load_for_writing(settings)?;
