@@ -34,6 +34,8 @@ mod env;
 mod error;
 mod files;
 mod history;
+#[cfg(any(feature = "semantic", feature = "summarize"))]
+mod http;
 mod index;
 mod mcp;
 mod model;

@@ -125,7 +125,12 @@ impl Message {
 
     /// A hash of the kind and the text.
     pub fn fingerprint(&self) -> u64 {
-        hash(self.kind as u64, &self.text)
+        self.fingerprint_of(self.text.as_bytes())
+    }
+
+    /// The fingerprint that it would have with another text.
+    pub fn fingerprint_of(&self, text: &[u8]) -> u64 {
+        hash(0, text) ^ self.kind as u64
     }
 }
 

@@ -11,6 +11,8 @@ mod flush;
 mod gate;
 mod link;
 mod lock;
+#[cfg(feature = "summarize")]
+pub(crate) mod notes;
 mod projects;
 mod replay;
 mod rewrite;
@@ -24,8 +26,6 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-#[cfg(feature = "summarize")]
-pub(crate) use capture::store_note;
 pub(crate) use content::Content;
 pub(crate) use rewrite::each_message;
 pub(crate) use scan::Scan;

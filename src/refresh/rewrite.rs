@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::archive::Archive;
 use crate::error::Result;
-use crate::model::{Facts, Message, Stream, hash};
+use crate::model::{Facts, Message, Stream};
 use crate::settings::Settings;
 use crate::sources::Record;
 
@@ -27,7 +27,7 @@ pub(super) fn loses_nothing(
     let after = each_message(settings, archive, new, |message| {
         present.insert(message.fingerprint());
         let start = wanted.get(&message.n).and_then(|(length, _)| message.text.as_bytes().get(..*length));
-        present.extend(start.map(|start| hash(message.kind as u64, start)));
+        present.extend(start.map(|start| message.fingerprint_of(start)));
     })?;
     // What no parser understands yet may be messages too.
     let unread = |facts: &Facts| facts.damaged + facts.unknown.iter().map(|(_, count)| count).sum::<u32>();

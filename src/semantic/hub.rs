@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::bert::FILES;
-use super::http;
 use crate::error::{Doing, Error, ErrorKind, Result};
 use crate::files;
+use crate::http;
 use crate::settings::{Progress, Settings};
 
 const HUB: &str = "https://huggingface.co";

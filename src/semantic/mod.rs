@@ -12,8 +12,6 @@ mod backlog;
 mod bert;
 #[cfg(feature = "semantic")]
 mod fuse;
-#[cfg(any(feature = "semantic", feature = "summarize"))]
-pub(crate) mod http;
 #[cfg(feature = "semantic")]
 mod hub;
 #[cfg(feature = "semantic")]

@@ -11,7 +11,7 @@ use super::dialect::{Post, Reply};
 use super::provider::Model;
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::semantic::http;
+use crate::http;
 use crate::text::{Outlet, one_line};
 
 /// How often a session is tried. The waits between, where the server names none, double from 1 s.

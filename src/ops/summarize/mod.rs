@@ -19,13 +19,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::client::Failure;
-use crate::error::{Doing, Error, Result};
-use crate::files;
+use crate::error::{Error, Result};
 use crate::model::{Session, Summary, Tokens};
-use crate::refresh;
+use crate::refresh::notes;
 use crate::search::{Ranking, Request, Selection};
 use crate::settings::{Progress, Settings};
-use crate::sources::summary::{self, Note};
+use crate::sources::summary::Note;
 use crate::view::View;
 
 /// For the estimate. Code and paths make for shorter tokens than prose.
@@ -99,7 +98,7 @@ impl Job {
     fn save(&self, settings: &Settings, summary: &Summary) -> Result<()> {
         let note =
             Note { agent: self.session.source.clone(), session: self.id.clone(), summary: summary.clone() };
-        refresh::store_note(settings, summary::NAME, &note.name(), &note.to_json())
+        notes::store(settings, &note)
     }
 }
 
@@ -119,8 +118,7 @@ pub(crate) fn run<'a>(
     at_once: usize,
 ) -> Result<Report<'a>> {
     // Nothing is paid for that could not be kept.
-    let lock = settings.data_dir.join("lock");
-    files::private_file().truncate(false).open(&lock).doing("write to", &settings.data_dir)?;
+    notes::check_writable(settings)?;
     let (next, mut report) = (AtomicUsize::new(0), Report::default());
     let show = |done: usize| {
         (settings.progress)(Progress {

@@ -3,17 +3,15 @@
 mod store;
 
 use std::io;
-use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::changes::{self, Change, Changes};
 use super::gate::{Gate, Verdict};
-use super::{Content, Lock, Run, Scan, Snapshot, locked, rewrite};
+use super::{Content, Run, Scan, Snapshot, locked, rewrite};
 use crate::archive::{Archive, Chunk, Chunker, Mark};
-use crate::error::{Doing, Error, Result, Warning};
+use crate::error::{Error, Result, Warning};
 use crate::model::{Stamp, State, Stream};
-use crate::settings::Settings;
 use crate::sources::Shape;
 
 /// A file that has grown is taken to be appended to if its first and last chunks are as they were.
@@ -48,29 +46,6 @@ pub(super) fn capture(run: &Run<'_>, snapshot: &mut Snapshot, scan: &Scan, chang
         stores.par_iter().try_for_each(|change| capture.store(change).map(|()| meter(change.bytes())))
     })?;
     snapshot.sync()
-}
-
-/// Archives bytes that recall itself made, in place of any that it had under that name.
-#[cfg_attr(not(feature = "summarize"), expect(dead_code))]
-pub(crate) fn store_note(settings: &Settings, source: &str, name: &str, bytes: &[u8]) -> Result<()> {
-    let (_lock, path) = (Lock::take(settings, true)?, Path::new(name));
-    let Snapshot { archive, index, .. } = Snapshot::load_for_writing(settings)?;
-    let chunks = Chunker::new(bytes, 0).collect::<io::Result<_>>().doing("compress", path)?;
-    let streams = index.catalog.entries.iter().map(|entry| &entry.stream);
-    archive.write(|| {
-        streams
-            .filter(|old| old.source == source && old.path == path)
-            .try_for_each(|old| archive.delete(old))?;
-        archive.save(
-            &mut Stream {
-                source: source.to_owned(),
-                path: path.to_owned(),
-                generation: 1,
-                ..Stream::default()
-            },
-            chunks,
-        )
-    })
 }
 
 /// Why a transcript was not captured. One that cannot be read costs only itself.
