@@ -40,7 +40,8 @@ impl Machine {
     }
 
     pub fn command(&self, line: &[&str]) -> Command {
-        let mut command = Command::new(line[0]);
+        // Without its full path a program is started by a slower route, which would count against it.
+        let mut command = Command::new(locate(line[0]).unwrap_or_else(|| line[0].into()));
         command.args(&line[1..]).env_clear().envs(self.vars()).current_dir(&self.home).stdin(Stdio::null());
         command
     }
@@ -74,9 +75,13 @@ impl Machine {
     }
 }
 
+fn locate(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
+
 pub fn is_installed(program: &str) -> bool {
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .any(|folder| folder.join(program).is_file())
+    locate(program).is_some()
 }
 
 pub fn millis_since(start: Instant) -> f64 {

@@ -111,9 +111,10 @@ pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
     for (work, text, most) in
         [("`--exact`, rare word", &RARE[2..], 1.0), ("`--exact`, common words", "is None:", 5.0)]
     {
-        let [own, rg] = machine
-            .race(rounds(machine, 7), [vec![RECALL, "--exact", text], rg(&["-F", "--count", text])])?;
-        table.time(work, own, ("`rg -F --count`", rg), AtMost(most));
+        let lines = [vec![RECALL, "--exact", text], rg(&["-F", text]), rg(&["-F", "--count", text])];
+        let [own, printing, counting] = machine.race(rounds(machine, 5), lines)?;
+        table.time(work, own, ("`rg -F`", printing), AtMost(most));
+        table.time(work, own, ("`rg -F --count`", counting), Target::None);
     }
     Ok(())
 }

@@ -30,6 +30,8 @@ const APPLICATION_ID: i64 = 0x7263_6c6c;
 const PAGE: usize = 2048;
 /// Each process that opens the archive first reads the whole log, so the log is kept short.
 const LONGEST_LOG: u64 = 256 << 10;
+/// A log of this size is from a write that the index has to take in next: see [`Archive::settling`].
+const BULK_LOG: u64 = 8 << 20;
 
 /// An open archive.
 pub(crate) struct Archive {
@@ -112,19 +114,42 @@ impl Archive {
         if self.lock().unsaved.is_some() {
             return change();
         }
+        let log_before = self.log_size();
         // `NORMAL` may lose the last commits to a power cut, but never damages the file. Those bytes
         // are still in their transcripts, and the next run finds them there.
         let setup =
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8192";
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 32768";
         self.sql(|db| db.execute_batch(&format!("{setup}; BEGIN IMMEDIATE")))?;
         let result = change().and_then(|value| self.sql(|db| db.execute_batch("COMMIT")).map(|()| value));
         if result.is_err() {
             // SQLite has already rolled back after some errors, such as a full disk.
             let _ = self.sql(|db| db.execute_batch("ROLLBACK"));
-        } else if log_of(&self.path).metadata().is_ok_and(|log| log.len() > LONGEST_LOG) {
+        } else if self.log_size() > LONGEST_LOG && (log_before > LONGEST_LOG || self.log_size() < BULK_LOG) {
             self.empty_log(Duration::ZERO)?;
         }
         result
+    }
+
+    fn log_size(&self) -> u64 {
+        log_of(&self.path).metadata().map_or(0, |log| log.len())
+    }
+
+    /// Runs `work`, and meanwhile empties the log that a long write has left, which is mostly waiting.
+    pub fn settling<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.log_size() < BULK_LOG {
+            return work();
+        }
+        let value = std::thread::scope(|scope| {
+            // Whatever this leaves undone, or fails at, is done again below.
+            scope.spawn(|| {
+                Self::open(&self.path)
+                    .ok()??
+                    .sql(|db| db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)"))
+                    .ok()
+            });
+            work()
+        })?;
+        self.empty_log(Duration::ZERO).map(|_| value)
     }
 
     /// Moves the log into the main file. Returns false if readers stood in the way for too long.

@@ -221,13 +221,21 @@ impl Terms {
 
     #[inline]
     fn number(&mut self, term: &str) -> u32 {
-        let next = self.len() as u32;
+        let known = match pack(term.as_bytes()) {
+            Some(key) => self.short.get(&key),
+            None => self.long.get(term),
+        };
+        known.copied().unwrap_or_else(|| self.add(term))
+    }
+
+    #[cold]
+    fn add(&mut self, term: &str) -> u32 {
+        let number = self.len() as u32;
         match pack(term.as_bytes()) {
-            Some(key) => *self.short.entry(key).or_insert(next),
-            None => {
-                self.long.get(term).copied().unwrap_or_else(|| *self.long.entry(term.into()).or_insert(next))
-            }
-        }
+            Some(key) => self.short.insert(key, number),
+            None => self.long.insert(term.into(), number),
+        };
+        number
     }
 
     /// Each term with its number.

@@ -62,7 +62,8 @@ pub(super) fn replay(run: &Run<'_>, snapshot: &mut Snapshot, target: Target) -> 
     let work = |_| {
         Worker { shared: &shared, batch: shared.new_batch(), layers: Vec::new(), done: Vec::new() }.work()
     };
-    let results: Vec<_> = (0..workers).into_par_iter().map(work).collect::<Result<_>>()?;
+    let work_all = || (0..workers).into_par_iter().map(work).collect::<Result<Vec<_>>>();
+    let results = if target == Target::Disk { archive.settling(work_all) } else { work_all() }?;
     if target == Target::Disk {
         shared.projects.remember()?;
     }

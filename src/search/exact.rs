@@ -1,5 +1,7 @@
 //! Finds literal text: the index names the messages that could have it, and each of those is read.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -80,10 +82,7 @@ pub(super) fn find(
 }
 
 fn find_literal(view: &View, selection: &Selection, literal: &Literal) -> Result<Matches> {
-    let mut fragments: Vec<Fragment> = literal.pieces.iter().flat_map(|piece| fragments(piece)).collect();
-    fragments
-        .sort_by_key(|fragment| std::cmp::Reverse(fragment.text.len() + 2 * usize::from(fragment.starts)));
-    fragments.truncate(MOST_FRAGMENTS);
+    let fragments: Vec<Fragment> = literal.pieces.iter().flat_map(|piece| fragments(piece)).collect();
     let titles = matching::titles(view, selection)
         .filter_map(|(session, title)| literal.posting(session, title))
         .collect();
@@ -117,19 +116,42 @@ fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
             .try_for_each(|term| layer.each_doc(term, |doc, _| docs.push(doc)))
             .map(|()| union(docs, Vec::new()))
     };
-    let (mut docs, mut vocabulary): (Option<Vec<u32>>, _) = (None, Vec::new());
-    for fragment in fragments {
-        let terms = terms_with(layer, fragment, &mut vocabulary)?;
+    let mut best: Vec<usize> = (0..fragments.len()).collect();
+    best.sort_by_key(|&at| Reverse(fragments[at].text.len() + 2 * usize::from(fragments[at].starts)));
+    let (mut docs, mut vocabulary): (Vec<u32>, _) = ((0..layer.docs().len() as u32).collect(), Vec::new());
+    let mut used = BTreeMap::new();
+    for at in best.into_iter().take(MOST_FRAGMENTS) {
+        let terms = terms_with(layer, &fragments[at], &mut vocabulary)?;
         if terms.len() <= MOST_TERMS {
-            let mut having = docs_with(&terms)?;
-            docs.iter().for_each(|docs| retain_by_presence(&mut having, |doc| *doc, docs, true));
-            if docs.insert(having).is_empty() {
-                break;
-            }
+            retain_by_presence(&mut docs, |doc| *doc, &docs_with(&terms)?, true);
+            used.insert(at, terms);
+        }
+        if docs.is_empty() {
+            break;
         }
     }
-    let docs = docs.unwrap_or_else(|| (0..layer.docs().len() as u32).collect());
+    for (at, terms) in used.iter().filter(|(at, _)| fragments[**at].follows) {
+        if let Some(before) = used.get(&(at - 1)) {
+            let (ends, starts) = (places(layer, before, &docs)?, places(layer, terms, &docs)?);
+            docs = ends
+                .iter()
+                .filter(|(doc, end)| starts.binary_search(&(*doc, end + 1)).is_ok())
+                .map(|(doc, _)| *doc)
+                .collect();
+            docs.dedup();
+        }
+    }
     Ok(union(docs, docs_with(&[Facet::Opaque.prefix().to_owned()])?))
+}
+
+/// The document and position of every use of `terms` in `docs`, in order.
+fn places(layer: &Layer, terms: &[String], docs: &[u32]) -> Result<Vec<(u32, u32)>> {
+    let mut places = Vec::new();
+    for term in terms {
+        layer.each_place(term, docs, |doc, place| places.push((doc, place.position())))?;
+    }
+    places.sort();
+    Ok(places)
 }
 
 /// The terms that have a fragment. `vocabulary` is the layer's, once it has been needed.

@@ -62,12 +62,14 @@ pub(crate) struct Fragment {
     pub starts: bool,
     /// Whether the word must end with them.
     pub ends: bool,
+    /// Whether the word must come straight after that of the fragment before.
+    pub follows: bool,
 }
 
 /// The fragments of a literal. It may start or end inside a word, and then only part is known.
 pub(crate) fn fragments(literal: &str) -> Vec<Fragment> {
     let is_boundary = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric();
-    let (mut fragments, mut at) = (Vec::new(), 0);
+    let (mut fragments, mut at, mut previous_end) = (Vec::new(), 0, None);
     while let Some(first) = literal[at..].chars().next() {
         let rest = literal[at..].trim_start_matches(|c| is_letter(c) && !completes(c));
         let (mut fragment, mut end) = (Fragment::default(), literal.len() - rest.len());
@@ -75,6 +77,8 @@ pub(crate) fn fragments(literal: &str) -> Vec<Fragment> {
             fold(&literal[at..end], &mut fragment.text);
             (fragment.starts, fragment.ends) =
                 (literal[..at].ends_with(is_boundary), rest.starts_with(is_boundary));
+            fragment.follows = previous_end.is_some_and(|from| literal[from..at].chars().all(is_boundary));
+            previous_end = Some(end).filter(|_| !fragment.text.is_empty());
         } else {
             end += first.len_utf8();
             // What follows the literal could still change its last character, unless that is an ideograph.

@@ -129,7 +129,7 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
             }
             end += run_length(rest, fold::is_letter);
         }
-        match self.text[start..end].as_bytes() {
+        match &self.text.as_bytes()[start..end] {
             [] => return None,
             [b'c' | b'C' | b'g'] if rest.starts_with("++") => self.fold_and_emit(start..end + 2, glue, false),
             [b'c' | b'C' | b'f' | b'F'] if rest.starts_with('#') => {
