@@ -10,6 +10,9 @@ const OTHER_GLUE: f32 = 0.4;
 /// What they are worth when they only share a message.
 const SCATTERED: f32 = 0.15;
 
+/// Positions are read for this many documents at a time, so that they stay in the processor's cache.
+const DOCS_AT_ONCE: usize = 2048;
+
 /// A document that has a phrase.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Posting {
@@ -37,9 +40,14 @@ pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
         return by_pattern(layer, &word.pattern);
     }
     let docs = with_all(layer, &phrase.words)?;
-    let spans = in_sequence(layer, &phrase.words, &docs, true)?;
-    let mut found: Vec<Posting> =
-        spans.iter().map(|span| Posting { doc: span.doc, count: 1.0, quality: span.quality }).collect();
+    let mut found = Vec::new();
+    for docs in docs.chunks(DOCS_AT_ONCE) {
+        found.extend(spans(layer, phrase, docs)?.iter().map(|span| Posting {
+            doc: span.doc,
+            count: 1.0,
+            quality: span.quality,
+        }));
+    }
     if phrase.may_scatter {
         found.extend(docs.iter().map(|&doc| Posting { doc, count: 0.5, quality: SCATTERED }));
     }
@@ -48,7 +56,7 @@ pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
 
 /// Every occurrence of a phrase in `docs`, in order.
 pub(super) fn spans(layer: &Layer, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
-    in_sequence(layer, &phrase.words, docs, true)
+    in_sequence(layer, &phrase.words, docs, None)
 }
 
 /// The terms of a layer that a pattern matches, each with its quality.
@@ -121,15 +129,15 @@ fn with_all(layer: &Layer, words: &[Word]) -> Result<Vec<u32>> {
     Ok(common.unwrap_or_default())
 }
 
-/// The places in `docs` where `words` follow one another.
-fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], opens_phrase: bool) -> Result<Vec<Span>> {
+/// The places in `docs` where `words` follow one another, and follow what comes `after`, if anything.
+fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
     let Some((first, rest)) = words.split_first().filter(|_| !docs.is_empty()) else { return Ok(Vec::new()) };
-    let mut sequence = occurrences(layer, first, docs, opens_phrase)?;
+    let mut sequence = occurrences(layer, first, docs, after)?;
     for word in rest {
         let mut docs: Vec<u32> = sequence.iter().map(|span| span.doc).collect();
         docs.dedup();
-        let next = occurrences(layer, word, &docs, false)?;
         sequence.sort_by_key(|span| (span.doc, span.last));
+        let next = occurrences(layer, word, &docs, Some(&sequence))?;
         let (mut longer, mut candidates) = (Vec::new(), &next[..]);
         for span in sequence {
             let wanted = (span.doc, span.last + 1);
@@ -148,13 +156,18 @@ fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], opens_phrase: bool) 
 }
 
 /// The places in `docs` of one word, whole or as its parts.
-fn occurrences(layer: &Layer, word: &Word, docs: &[u32], opens_phrase: bool) -> Result<Vec<Span>> {
-    let mut spans = in_sequence(layer, &word.parts, docs, opens_phrase)?;
+fn occurrences(layer: &Layer, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
+    let mut spans = in_sequence(layer, &word.parts, docs, after)?;
     // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
-    let wanted = Some(word.glue).filter(|glue| !opens_phrase || *glue != Glue::Apart);
+    let wanted = Some(word.glue).filter(|glue| after.is_some() || *glue != Glue::Apart);
     for (term, quality) in terms(layer, &word.pattern)? {
         let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
+        // Most uses of a common word follow nothing that matters, and are dropped at once.
+        let mut before = after.filter(|_| !is_whole);
         layer.each_place(&term, docs, |doc, place| {
+            if before.as_mut().is_some_and(|before| !follows(before, doc, place.position())) {
+                return;
+            }
             match spans.last_mut() {
                 Some(span) if is_open && span.doc == doc => span.last = place.position(),
                 _ => {
@@ -170,6 +183,17 @@ fn occurrences(layer: &Layer, word: &Word, docs: &[u32], opens_phrase: bool) -> 
         })?;
     }
     Ok(distinct(spans))
+}
+
+/// Whether one of `spans` ends just before `position`. It drops those that end earlier.
+#[inline]
+fn follows(spans: &mut &[Span], doc: u32, position: u32) -> bool {
+    while let [first, rest @ ..] = *spans
+        && (first.doc, first.last + 1) < (doc, position)
+    {
+        *spans = rest;
+    }
+    spans.first().is_some_and(|span| (span.doc, span.last + 1) == (doc, position))
 }
 
 /// The spans in order, with the best of those that are the same.
