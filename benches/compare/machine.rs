@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,6 +12,14 @@ pub const READ_SESSION: &str = env!("CARGO_BIN_EXE_read-session");
 
 /// A command line.
 pub type Line<'a> = Vec<&'a str>;
+
+/// Which memory counts.
+#[derive(Clone, Copy)]
+pub enum Memory {
+    Resident,
+    /// Without mapped files, which the system can drop at any time.
+    Unmapped,
+}
 
 pub struct Machine {
     scratch: tempfile::TempDir,
@@ -68,10 +76,21 @@ impl Machine {
         Ok(times.map(|times| percentile(times.get(1..)?, 50)))
     }
 
-    /// A command's peak resident memory in megabytes, mapped files included. It needs GNU time.
-    pub fn peak_memory(&self, line: &[&str]) -> Option<f64> {
-        let (_, _, stderr) = self.run(&[&["time", "-f", "%M"], line].concat()).ok()?;
-        Some(stderr.lines().last()?.parse::<f64>().ok()? * 1024.0 / 1e6)
+    /// The most megabytes that a command is seen to take while it runs. It needs Linux.
+    pub fn peak_memory(&self, line: &[&str], memory: Memory) -> Option<f64> {
+        let field = match memory {
+            Memory::Resident => "VmHWM:",
+            Memory::Unmapped => "RssAnon:",
+        };
+        let mut child = self.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+        let (status, mut peak) = (format!("/proc/{}/status", child.id()), None);
+        while child.try_wait().ok()?.is_none() {
+            let text = std::fs::read_to_string(&status).unwrap_or_default();
+            let value = text.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+            peak = peak.max(value.and_then(|kibibytes| kibibytes.trim().parse::<u32>().ok()));
+            std::thread::sleep(Duration::from_micros(100));
+        }
+        Some(f64::from(peak?) * 1024.0 / 1e6)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use anyhow::{Result, ensure};
 
 use crate::history::{self, IN_HUGE_LINE, RARE};
-use crate::machine::{self, Machine, READ_SESSION, RECALL, is_installed, percentile};
+use crate::machine::{self, Machine, Memory, READ_SESSION, RECALL, is_installed, percentile};
 use crate::table::Table;
 use crate::table::Target::{self, AtLeast, AtMost};
 
@@ -59,7 +59,7 @@ pub fn first_index(machine: &Machine, table: &mut Table) -> Result<()> {
         );
     }
     let _ = fs::remove_dir_all(&machine.data);
-    table.limit("Peak memory, first index", "MB", machine.peak_memory(&lines[0]), 250.0);
+    table.limit("Peak memory, first index", "MB", machine.peak_memory(&lines[0], Memory::Resident), 250.0);
     machine.run(&lines[0])?;
     table.row(
         "Archive and index",
@@ -103,7 +103,7 @@ pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
     for (work, time, most) in others {
         table.time(work, time, ("rare word", rare), AtMost(most));
     }
-    table.limit("Peak memory, search", "MB", machine.peak_memory(&recall(RARE)), 60.0);
+    table.limit("Peak memory, search", "MB", machine.peak_memory(&recall(RARE), Memory::Unmapped), 60.0);
     Ok(())
 }
 
@@ -161,7 +161,7 @@ pub fn appends(machine: &Machine, table: &mut Table) -> Result<()> {
     table.limit(
         "Peak memory, search that hits a 50 MB line",
         "MB",
-        machine.peak_memory(&[RECALL, IN_HUGE_LINE]),
+        machine.peak_memory(&[RECALL, IN_HUGE_LINE], Memory::Unmapped),
         60.0,
     );
     let (warm, mut times) = (warm(machine)?, Vec::new());

@@ -15,7 +15,7 @@ use crate::model::{Damage, Facts, Stream, Time};
 use crate::sources::{Reader, Record};
 
 /// The memory that all batches together may take.
-const BATCH_MEMORY: usize = 100 << 20;
+const BATCH_MEMORY: usize = 92 << 20;
 /// More workers would share that memory in batches too small to search quickly.
 const MOST_WORKERS: usize = 4;
 /// Each worker makes a layer, which is not worth it for less than this many bytes.
