@@ -23,7 +23,10 @@ fn format_1_opens_whole() {
         machine.read_session(&[session["id"].as_str().unwrap(), "--all"]).json()
     };
     assert_eq!(sessions.iter().map(|session| read(session).as_array().unwrap().len()).sum::<usize>(), 123);
-    assert_eq!(sessions.iter().filter_map(|session| session["tokens"]["output"].as_u64()).sum::<u64>(), 10_184);
+    assert_eq!(
+        sessions.iter().filter_map(|session| session["tokens"]["output"].as_u64()).sum::<u64>(),
+        10_184
+    );
 
     assert_eq!(machine.ids(&["walrus"]), ["rewritten"]);
     assert_eq!(machine.json(&["--session", "deleted"])["sessions"][0]["deleted"], true);
