@@ -38,6 +38,8 @@ pub(super) struct Browser {
     pub chosen: Option<String>,
     /// Whether Enter came before the answer to what was typed.
     is_choosing: bool,
+    /// How far the selection has been moved past the page that has arrived.
+    steps_ahead: usize,
     agents: Vec<String>,
     workers: Workers,
     /// The serial number of the latest preview, and whether it only brings the last up to date.
@@ -65,6 +67,7 @@ impl Browser {
             is_done: false,
             chosen: None,
             is_choosing: false,
+            steps_ahead: 0,
             agents: crate::sources::agents(&settings.sources).into_iter().map(str::to_owned).collect(),
             workers,
             preview: (0, false),
@@ -121,6 +124,8 @@ impl Browser {
         if kept.is_none() || self.current().map(|matched| &matched.session) != old.as_ref() {
             self.ask_for_preview(kept.is_some());
         }
+        self.steps_ahead = if is_update { self.steps_ahead } else { 0 };
+        self.select(0);
         if self.is_choosing {
             self.choose();
         }
@@ -184,7 +189,10 @@ impl Browser {
     }
 
     fn select(&mut self, step: isize) {
-        let selected = self.selected.saturating_add_signed(step).min(self.sessions().len().saturating_sub(1));
+        let wanted = (self.selected + self.steps_ahead).saturating_add_signed(step);
+        let selected = wanted.min(self.sessions().len().saturating_sub(1));
+        let total = self.found.as_ref().map_or(0, |(_, typed)| typed.answer.total);
+        self.steps_ahead = wanted.min(total.saturating_sub(1)).saturating_sub(selected);
         if std::mem::replace(&mut self.selected, selected) != selected {
             self.ask_for_preview(false);
         }
