@@ -5,15 +5,11 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::postings;
+use super::{postings, slips};
 use crate::error::Result;
 use crate::index::{Index, Layer, WHOLE};
 use crate::query::{Phrase, Query};
 
-/// A shorter word is one mistake away from too many others.
-const SHORTEST: usize = 4;
-/// From this length a word may have two mistakes.
-const LONG: usize = 8;
 /// With more unknown words than this, the text is not mistyped but absent.
 const MOST_WORDS: usize = 3;
 
@@ -49,11 +45,10 @@ fn is_unknown_word(index: &Index, phrase: &Phrase) -> Result<bool> {
 
 /// The word with the fewest differences from `typed` and, of those, the commonest.
 fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
-    let mistakes = match typed.chars().count() {
-        ..SHORTEST => return Ok(None),
-        SHORTEST..LONG => 1,
-        _ => 2,
-    };
+    let mistakes = slips::allowed(typed);
+    if mistakes == 0 {
+        return Ok(None);
+    }
     let found: Vec<_> =
         index.layers.par_iter().map(|layer| neighbours(layer, typed, mistakes)).collect::<Result<_>>()?;
     let mut uses = BTreeMap::new();
@@ -66,7 +61,7 @@ fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
         .map(|((_, word), _)| word.to_owned()))
 }
 
-/// The terms that are within `mistakes` of `typed`: how far each is, and how many documents have it.
+/// The terms that `typed` may be with so many `mistakes`: how far each is, and how many documents have it.
 fn neighbours(layer: &Layer, typed: &str, mistakes: usize) -> Result<Vec<(usize, String, u32)>> {
     let letters = |word: &[u8]| word.iter().fold(0u32, |set, byte| set | 1 << (byte % 32));
     let (own, slack) = (letters(typed.as_bytes()), if typed.is_ascii() { mistakes } else { 3 * mistakes });
@@ -81,8 +76,6 @@ fn neighbours(layer: &Layer, typed: &str, mistakes: usize) -> Result<Vec<(usize,
         .filter(is_similar)
         .filter_map(|term| str::from_utf8(term).ok());
     let words = terms.filter(|term| term.trim_end_matches(WHOLE).chars().all(char::is_alphabetic));
-    let near = words
-        .map(|term| (strsim::osa_distance(term.trim_end_matches(WHOLE), typed), term))
-        .filter(|(distance, _)| *distance <= mistakes);
+    let near = words.filter_map(|term| Some((slips::between(typed, term.trim_end_matches(WHOLE))?, term)));
     near.map(|(distance, term)| Ok((distance, term.to_owned(), layer.frequency(term)?))).collect()
 }

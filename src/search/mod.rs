@@ -12,6 +12,7 @@ mod rank;
 mod request;
 mod score;
 mod select;
+mod slips;
 
 use std::cmp::Reverse;
 
