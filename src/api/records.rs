@@ -77,6 +77,8 @@ pub struct Hit {
     pub excerpt: String,
     /// The bytes of `excerpt` that match.
     pub highlights: Vec<Range<usize>>,
+    /// The few hundred bytes of it that answer best, cut so that they can be read alone.
+    pub passage: String,
 }
 
 /// One thing that was said or done.
@@ -116,12 +118,13 @@ impl Results {
 
 impl Found {
     fn of(search::Matched { session, hit_count, hits, .. }: search::Matched) -> Self {
-        let hit = |search::Hit { file, n, kind, text, highlights, .. }| Hit {
-            file,
-            n,
-            kind,
+        let hit = |search::Hit { place, text, highlights, passage, .. }| Hit {
+            file: place.file,
+            n: place.n,
+            kind: place.kind,
             excerpt: text,
             highlights,
+            passage: passage.map(|passage| passage.text).unwrap_or_default(),
         };
         let (started, updated) = (instant(session.started), instant(session.updated));
         let model::Session { id, source, project, branch, title, first_prompt, file, deleted, .. } = session;

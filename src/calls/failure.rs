@@ -78,6 +78,14 @@ fn is_tally(line: &str) -> bool {
     })
 }
 
+/// How many bytes of `output` are the figures that Codex puts before what a command printed.
+pub(crate) fn heading_length(output: &str) -> usize {
+    const END: &str = "\nOutput:\n";
+    let heading = output[..output.floor_char_boundary(300)].split_once(END).map(|(heading, _)| heading);
+    let length = heading.filter(|heading| heading.contains("Wall time")).map_or(0, |it| it.len() + END.len());
+    if output[length..].trim().is_empty() { 0 } else { length }
+}
+
 /// Whether the command did not get to its own end.
 pub(super) fn is_unfinished(output: &str) -> bool {
     let edges = output.lines().take(4).chain(output.trim_end().lines().next_back());

@@ -14,11 +14,13 @@ pub(crate) mod todo;
 use serde_json::Value;
 
 pub(crate) use edit::{Change, Edit};
-pub(crate) use failure::error_line;
+pub(crate) use failure::{error_line, heading_length};
 pub(crate) use run::{Run, Verdict};
 
 use crate::model::{Call, path};
 
+/// Parts of the names that agents give to the tools that run commands.
+const SHELLS: [&str; 6] = ["bash", "shell", "exec", "command", "terminal", "stdin"];
 const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "CommandLine"];
 const FOLDER_KEYS: [&str; 5] = ["workdir", "cwd", "working_directory", "dir_path", "directory"];
 const PATH_KEYS: [&str; 10] = [
@@ -33,6 +35,12 @@ const PATH_KEYS: [&str; 10] = [
     "TargetFile",
     "file",
 ];
+
+/// Whether a tool is one that runs commands, going by its name.
+pub(crate) fn is_shell(tool: &str) -> bool {
+    let tool = tool.to_lowercase();
+    SHELLS.iter().any(|part| tool.contains(part))
+}
 
 impl Call {
     /// The shell command that it runs.

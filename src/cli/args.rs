@@ -52,6 +52,9 @@ pub(super) struct Args {
     /// Hits to show for each session [default: 1; 3 in JSON]
     #[arg(long, value_name = "N", help_heading = "Output")]
     pub hits: Option<usize>,
+    /// About how much to print; more shows more passages [default: 8000]
+    #[arg(long, value_name = "BYTES", help_heading = "Output")]
+    pub budget: Option<usize>,
     /// Print one JSON object
     #[arg(long, help_heading = "Output")]
     pub json: bool,
@@ -205,6 +208,7 @@ impl Args {
             offset: self.offset.unwrap_or(usual.offset),
             limit: self.limit.unwrap_or(usual.limit),
             hits: self.hits.unwrap_or(if self.json { usual.hits } else { 1 }),
+            budget: self.budget,
         })
     }
 }

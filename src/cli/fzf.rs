@@ -101,12 +101,14 @@ fn rows(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<
     let answer = app.ask_quietly(|view| Typed::search(view, &request))?.answer;
     let (screen, now) = (screen(app), app.history.settings.env.now());
     let row = |matched: &Matched| {
-        let (session, hit) =
-            (&matched.session, matched.hits.first().filter(|hit| hit.kind != crate::model::Kind::Summary));
+        let (session, hit) = (
+            &matched.session,
+            matched.hits.first().filter(|hit| hit.place.kind != crate::model::Kind::Summary),
+        );
         let key = serde_json::json!([
             session.file,
-            hit.map_or(&session.file, |hit| &hit.file),
-            hit.map_or(1, |hit| hit.n)
+            hit.map_or(&session.file, |hit| &hit.place.file),
+            hit.map_or(1, |hit| hit.place.n)
         ]);
         let age = session.updated.map(|time| units::age(time, now)).unwrap_or_default();
         let name = crate::text::one_line(&cards::name(session), 60);

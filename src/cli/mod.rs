@@ -45,32 +45,35 @@ pub fn recall() -> ExitCode {
         app.effort = if args.upkeep.reindex { Effort::Rebuild } else { Effort::Answer };
         let request = args.request(app.history.settings.env.now())?;
         let (modes, upkeep) = (&args.modes, &args.upkeep);
-        let mode: Mode = match () {
-            () if modes.browse => browse::run,
-            () if modes.fzf => fzf::run,
-            () if modes.resume => resume::run,
-            () if modes.status => status::run,
-            () if modes.edits => edits::run,
-            () if modes.mcp => mcp::run,
-            () if modes.embed => embed::run,
-            () if args.stats.stats => stats::run,
-            () if args.summarize.summarize => summarize::run,
-            () if args.setup.setup.is_some() => setup::run,
-            () if args.generate.generate.is_some() => generate::run,
-            () if upkeep.refresh => watch::once,
-            () if upkeep.watch => watch::run,
-            () if upkeep.doctor => doctor::run,
-            () if upkeep.restore.is_some() => restore::run,
-            () if upkeep.forget.is_some() => forget::run,
-            () => search::run,
+        let mode: Option<Mode> = match () {
+            () if modes.browse => Some(browse::run),
+            () if modes.fzf => Some(fzf::run),
+            () if modes.resume => Some(resume::run),
+            () if modes.status => Some(status::run),
+            () if modes.edits => Some(edits::run),
+            () if modes.mcp => Some(mcp::run),
+            () if modes.embed => Some(embed::run),
+            () if args.stats.stats => Some(stats::run),
+            () if args.summarize.summarize => Some(summarize::run),
+            () if args.setup.setup.is_some() => Some(setup::run),
+            () if args.generate.generate.is_some() => Some(generate::run),
+            () if upkeep.refresh => Some(watch::once),
+            () if upkeep.watch => Some(watch::run),
+            () if upkeep.doctor => Some(doctor::run),
+            () if upkeep.restore.is_some() => Some(restore::run),
+            () if upkeep.forget.is_some() => Some(forget::run),
+            () => None,
         };
         if upkeep.dry_run && !args.summarize.summarize && args.setup.setup.is_none() {
             return Err(crate::error::Error::usage("--dry-run goes with --summarize or --setup").into());
         }
+        if args.budget.is_some() && mode.is_some() {
+            tell("Warning: --budget has no effect here: it is for a search or a listing.");
+        }
         if !(modes.browse || modes.mcp || args.summarize.summarize) {
             share_this_thread();
         }
-        mode(&mut app, &args, &request)
+        mode.unwrap_or(search::run)(&mut app, &args, &request)
     })
 }
 

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) use crate::render::json::size;
 use crate::text::one_line;
 use crate::view::View;
 
@@ -34,10 +35,6 @@ impl Budget {
     pub fn holds(self, reply: &impl Serialize) -> bool {
         size(reply) + NOTE <= self.0
     }
-}
-
-pub(super) fn size(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 /// The longest start of `text` that takes at most `room` bytes as a JSON string.

@@ -31,7 +31,7 @@ const TOOLS: [Offer; 4] = [
 ];
 
 const INSTRUCTIONS: &str = "recall holds the past sessions of this user's coding agents: chat, commands, \
-    output and edits. Call `search`, then `read` with a hit's `file` and `n`. `status` tells where work on a \
+    output and edits. One call of `search` mostly shows the answer; `read` gives more. `status` tells where work on a \
     project left off, and `edits` how a file came to be.";
 
 /// Serves until the client closes stdin.

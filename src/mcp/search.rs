@@ -7,9 +7,9 @@ use super::budget::{self, Budget};
 use super::tool::{self, Tool};
 use crate::config::List;
 use crate::error::Result;
-use crate::model::Fix;
+use crate::model::{Fix, Outcome};
 use crate::render::json::time;
-use crate::search::{Filter, Match, Matched, Request};
+use crate::search::{self, Answer, Filter, Match, Matched, Request};
 use crate::view::View;
 
 /// No budget that an agent can afford holds more sessions, or more hits of one.
@@ -79,7 +79,7 @@ pub(super) struct Search {
     /// Hits for each session.
     #[serde(default = "tool::count::<2>")]
     hits: usize,
-    #[serde(default = "Budget::of::<5000>")]
+    #[serde(default = "Budget::of::<6000>")]
     max_bytes: Budget,
 }
 
@@ -109,42 +109,74 @@ struct Session {
     how: Option<&'static str>,
     hit_count: usize,
     hits: Vec<Hit>,
+    /// What else may answer: the messages next to a hit, and further matches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    passages: Vec<Passage>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Hit {
-    /// What to give `read`: the session's id, or the path of the part of it that holds this hit.
+    #[serde(flatten)]
+    place: Place,
+    /// One line from around the match.
+    text: String,
+    /// The whole passage, if there is room.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<Fix>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Passage {
+    #[serde(flatten)]
+    place: Place,
+    passage: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Place {
+    /// What to give `read`: the session's id, or the path of the part of it that holds this message.
     file: String,
     n: u32,
     kind: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
-    text: String,
+    /// For a call or its result, `ok` or `failed`, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<&'static str>,
     /// Whether it was rewound.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     abandoned: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<Fix>,
 }
 
 impl Tool for Search {
     const NAME: &str = "search";
     const ABOUT: &str = "Search past sessions of all coding agents: chat, commands, their output and edits. \
-        Start here. A hit on an error comes with its `fix`. For a hit's surroundings, give its `file` and `n` to `read`.";
+        Ask a plain question or paste an error: the passages that come back mostly hold the answer. \
+        For more, give one's `file` and `n` to `read`.";
     type Reply = Reply;
 
     fn run(&self, view: &View) -> Result<Reply> {
-        let answer = crate::ops::search(view, &self.request(view)?)?;
+        let mut answer = crate::ops::search(view, &self.request(view)?)?;
+        answer.notes.extend(budget::warnings(view));
+        answer.notes.extend((answer.indexed_sessions == 0).then(|| "No transcripts were found.".to_owned()));
+        // An id is a third as long as a path, but stands for the main transcript only if it is unique.
+        let is_unique =
+            |matched: &&Matched| view.named(view.sessions(), &matched.session.id) == [matched.key];
+        let unique: Vec<u32> = answer.sessions.iter().filter(is_unique).map(|matched| matched.key).collect();
+        let session = |matched: &Matched| Session::new(matched, unique.contains(&matched.key));
+        let Answer { total, stale, .. } = answer;
+        let frame = budget::size(&Reply { sessions: Vec::new(), total, stale, notes: answer.notes.clone() });
+        let dropped =
+            answer.fit(Some(self.max_bytes.0), frame + budget::NOTE, |it| budget::size(&session(it)) + 1);
         let mut reply = Reply {
-            sessions: answer.sessions.into_iter().map(|matched| Session::new(view, matched)).collect(),
-            total: answer.total,
-            stale: answer.stale,
-            notes: answer.notes.into_iter().chain(budget::warnings(view)).collect(),
+            sessions: answer.sessions.iter().map(session).collect(),
+            total,
+            stale,
+            notes: answer.notes,
         };
-        reply.notes.extend((answer.indexed_sessions == 0).then(|| "No transcripts were found.".to_owned()));
-        if reply.fit(self.max_bytes) {
-            reply.notes.push("Hits were cut to fit; raise max_bytes.".to_owned());
-        }
+        reply.notes.extend((dropped.hits > 0).then(|| "Hits were cut to fit; raise max_bytes.".to_owned()));
         let seen = self.offset.saturating_add(reply.sessions.len());
         if seen < reply.total {
             reply.notes.push(format!("{} more sessions; call again with offset={seen}.", reply.total - seen));
@@ -179,54 +211,49 @@ impl Search {
         let Self { exact, semantic, strict, offset, .. } = *self;
         let (query, limit, hits) =
             (self.query.clone().unwrap_or_default(), self.limit.min(MOST), self.hits.min(MOST));
-        Ok(Request { query, filter, exact, semantic, strict, offset, limit, hits })
-    }
-}
-
-impl Reply {
-    /// Drops sessions from the end, then parts of the only one left. Returns whether it came to that.
-    fn fit(&mut self, budget: Budget) -> bool {
-        let mut is_cut = false;
-        while !budget.holds(self) {
-            let [only] = &mut self.sessions[..] else {
-                if self.sessions.pop().is_none() {
-                    break;
-                }
-                continue;
-            };
-            is_cut = true;
-            match &mut only.hits[..] {
-                [Hit { fix: fix @ Some(_), .. }] => *fix = None,
-                [] | [_] => break,
-                _ => drop(only.hits.pop()),
-            }
-        }
-        is_cut
+        Ok(Request {
+            query,
+            filter,
+            exact,
+            semantic,
+            strict,
+            offset,
+            limit,
+            hits,
+            budget: Some(self.max_bytes.0),
+        })
     }
 }
 
 impl Session {
-    fn new(view: &View, Matched { session, key, how, hit_count, hits, .. }: Matched) -> Self {
-        // An id is a third as long as a path, but stands for the main transcript only if it is unique.
-        let is_named = view.named(view.sessions(), &session.id) == [key];
-        let hits = hits.into_iter().map(|hit| Hit {
-            file: if is_named && hit.file == session.file { session.id.clone() } else { hit.file },
-            n: hit.n,
-            kind: hit.kind.name(),
-            tool: hit.tool,
-            text: hit.text,
-            abandoned: hit.abandoned,
-            fix: hit.fix,
-        });
+    fn new(Matched { session, how, hit_count, hits, passages, .. }: &Matched, is_id_unique: bool) -> Self {
+        let place = |place: &search::Place| Place {
+            file: if is_id_unique && place.file == session.file { &session.id } else { &place.file }.clone(),
+            n: place.n,
+            kind: place.kind.name(),
+            tool: place.tool.clone(),
+            outcome: place.outcome.map(Outcome::name),
+            abandoned: place.abandoned,
+        };
+        let hit = |hit: &search::Hit| Hit {
+            place: place(&hit.place),
+            text: hit.text.clone(),
+            passage: hit.passage.as_ref().map(|passage| passage.text.clone()),
+            fix: hit.fix.clone(),
+        };
         Self {
-            hits: hits.collect(),
-            id: session.id,
-            source: session.source,
-            project: session.project,
-            title: session.title.or(session.first_prompt),
+            id: session.id.clone(),
+            source: session.source.clone(),
+            project: session.project.clone(),
+            title: session.title.as_ref().or(session.first_prompt.as_ref()).cloned(),
             updated: time(session.updated),
-            how: (how != Match::All).then(|| how.name()),
-            hit_count,
+            how: (*how != Match::All).then(|| how.name()),
+            hit_count: *hit_count,
+            hits: hits.iter().map(hit).collect(),
+            passages: passages
+                .iter()
+                .map(|(at, it)| Passage { place: place(at), passage: it.text.clone() })
+                .collect(),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::index::Entry;
 use crate::model::{Kind, Part, Period, Time};
 use crate::prices::Spending;
-use crate::search::{Answer, Match, Ranking, Request, Selection};
+use crate::search::{Match, Ranking, Request, Selection};
 use crate::text::one_line;
 use crate::view::View;
 
@@ -134,14 +134,12 @@ fn matching(view: &View, request: &Request) -> Result<(Vec<u32>, Vec<String>)> {
     let mut request = Request { offset: 0, limit: usize::MAX, hits: 0, ..request.clone() };
     request.filter.include_caller = true;
     if request.semantic {
-        let Answer { sessions, notes, .. } = super::search(view, &request)?;
-        return Ok((sessions.iter().map(|matched| matched.key).collect(), notes));
+        let mut answer = super::search(view, &request)?;
+        answer.retain(|matched| matched.how != Match::Partial);
+        return Ok((answer.sessions.iter().map(|matched| matched.key).collect(), answer.notes));
     }
     let selection = Selection::new(view, &request.filter)?;
-    let mut ranking = Ranking::new(view, &selection, &request)?;
-    if ranking.sessions.iter().any(|ranked| ranked.how == Match::Partial) {
-        ranking.notes.push("partial matches are counted (--strict leaves them out).".to_owned());
-    }
+    let ranking = Ranking::in_full(view, &selection, &request)?;
     Ok((
         ranking.sessions.iter().map(|ranked| ranked.session).collect(),
         ranking.into_answer(Vec::new()).notes,

@@ -1,6 +1,7 @@
 //! What a typed query means.
 
 mod dates;
+mod intent;
 mod parse;
 mod pattern;
 mod stop_words;
@@ -8,6 +9,7 @@ mod stop_words;
 use std::ops::Range;
 
 pub(crate) use dates::when;
+pub(crate) use intent::Intent;
 pub(crate) use pattern::Pattern;
 
 use crate::error::{Error, Result};
@@ -20,13 +22,17 @@ const LONGEST_QUERY: usize = 8192;
 /// Each pair costs as much as a phrase, and a longer query is distinct enough without more.
 const MOST_PAIRS: usize = 3;
 
+/// So many words are a sentence, and nobody expects to find every word of one.
+const SENTENCE: usize = 6;
+
 /// A parsed query. A session matches when each required clause matches one of its messages.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Query {
     pub phrases: Vec<Phrase>,
     pub clauses: Vec<Clause>,
-    /// Whether it reads as a plain question, so that not every word is to be expected.
+    /// Whether it reads as a question or a sentence, so that not every word is to be expected.
     pub is_question: bool,
+    pub intent: Intent,
     /// The time that it speaks of.
     pub period: Option<Period>,
 }
@@ -83,13 +89,19 @@ pub(crate) struct Word {
 impl Query {
     /// Parses any text of a sensible size. What is not valid syntax is taken as plain words.
     pub fn parse(text: &str, now: Time) -> Result<Self> {
+        Self::parse_as(text, now, false)
+    }
+
+    /// The same, but if it `is_strict`, a sentence that asks nothing needs all its words.
+    pub fn parse_as(text: &str, now: Time, is_strict: bool) -> Result<Self> {
         check_length(text)?;
         let (phrases, top) = parse::parse(text)?;
         let mut query = Self { phrases, ..Self::default() };
         query.clauses = spread(top).into_iter().map(|expr| Clause { expr, need: Need::Required }).collect();
         if query.clauses.iter().all(|clause| matches!(clause.expr, Expr::Phrase(_))) {
-            query.read_as_english(text, now);
+            query.read_as_english(text, now, is_strict);
             query.add_pairs();
+            query.add_file_names(text);
         }
         Ok(query)
     }
@@ -115,7 +127,26 @@ impl Query {
         }
     }
 
-    fn read_as_english(&mut self, text: &str, now: Time) {
+    /// Lets a path in a sentence be found by its file's name alone. In an error that comes again, the
+    /// folder and the line are seldom the same.
+    fn add_file_names(&mut self, text: &str) {
+        for clause in
+            self.clauses.iter_mut().filter(|clause| self.is_question && clause.need == Need::Required)
+        {
+            let Expr::Phrase(at) = clause.expr else { continue };
+            let Phrase { span, is_quoted, words, .. } = &self.phrases[at];
+            let start = span.start + text[span.clone()].rfind(['/', '\\']).map_or(0, |at| at + 1);
+            let name = text[start..span.end].split([':', '(']).next().filter(|name| name.contains('.'));
+            let name = name.and_then(|name| Phrase::new(text, start..start + name.len(), false, false));
+            if let Some(name) = name.filter(|name| !is_quoted && (2..words.len()).contains(&name.words.len()))
+            {
+                clause.expr = Expr::Or(vec![Expr::Phrase(at), Expr::Phrase(self.phrases.len())]);
+                self.phrases.push(name);
+            }
+        }
+    }
+
+    fn read_as_english(&mut self, text: &str, now: Time, is_strict: bool) {
         let bare = |phrase: &Phrase| {
             if phrase.is_quoted { String::new() } else { text[phrase.span.clone()].to_lowercase() }
         };
@@ -123,12 +154,15 @@ impl Query {
         let words: Vec<&str> =
             typed.iter().map(|word| word.trim_matches(|c| "?!.,;:\"'“”()".contains(c))).collect();
         let opens_question = words.first().is_some_and(|word| stop_words::opens_question(word));
-        self.is_question = words.len() >= 3 && (opens_question || text.trim_end().ends_with('?'));
+        let asks = words.len() >= 3 && (opens_question || text.trim_end().ends_with('?'));
+        self.is_question = asks || !is_strict && words.len() >= SENTENCE;
+        let (intent, framing) = intent::read(&words, self.is_question);
+        self.intent = intent;
 
         let (time_words, period) = dates::find(&words, now).unzip();
         let needs = words.iter().enumerate().map(|(at, word)| match time_words.as_ref() {
             Some(time_words) if time_words.contains(&at) => Need::Optional,
-            _ if self.is_question && stop_words::is_framing(word) => Need::Optional,
+            _ if framing.contains(&at) || asks && stop_words::is_framing(word) => Need::Optional,
             _ if stop_words::is_stop_word(word) => Need::Filler,
             _ => Need::Required,
         });

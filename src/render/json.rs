@@ -24,7 +24,7 @@ struct Size {
 }
 
 #[derive(Serialize)]
-struct Matched<'a> {
+pub(crate) struct Matched<'a> {
     #[serde(flatten)]
     session: Session<'a>,
     #[serde(rename = "match")]
@@ -32,6 +32,7 @@ struct Matched<'a> {
     score: f32,
     hit_count: usize,
     hits: Vec<Hit<'a>>,
+    passages: Vec<Passage<'a>>,
 }
 
 #[derive(Serialize)]
@@ -69,19 +70,39 @@ pub(crate) struct Tokens {
 
 #[derive(Serialize)]
 struct Hit<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    text: &'a str,
+    passage: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<&'a Fix>,
+}
+
+#[derive(Serialize)]
+struct Passage<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    passage: &'a str,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
     file: &'a str,
     n: u32,
     kind: &'static str,
     tool: Option<&'a str>,
     time: Option<String>,
-    text: &'a str,
+    outcome: Option<&'static str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     abandoned: bool,
     /// The part of a summary that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<&'a Fix>,
+}
+
+/// How many bytes a value takes as JSON.
+pub(crate) fn size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 pub(crate) fn time(time: Option<Time>) -> Option<String> {
@@ -119,6 +140,9 @@ impl<'a> From<&'a search::Matched> for Matched<'a> {
             score: matched.score,
             hit_count: matched.hit_count,
             hits: matched.hits.iter().map(Hit::from).collect(),
+            passages: (matched.passages.iter())
+                .map(|(place, passage)| Passage { place: place.into(), passage: &passage.text })
+                .collect(),
         }
     }
 }
@@ -157,21 +181,23 @@ impl From<model::Tokens> for Tokens {
 
 impl<'a> From<&'a search::Hit> for Hit<'a> {
     fn from(hit: &'a search::Hit) -> Self {
-        let (tool, field) = if hit.kind == model::Kind::Summary {
-            (None, hit.tool.as_deref())
-        } else {
-            (hit.tool.as_deref(), None)
-        };
+        let passage = hit.passage.as_ref().map(|passage| &*passage.text);
+        Self { place: Place::from(&hit.place), text: &hit.text, passage, fix: hit.fix.as_ref() }
+    }
+}
+
+impl<'a> From<&'a search::Place> for Place<'a> {
+    fn from(place: &'a search::Place) -> Self {
+        let is_summary = place.kind == model::Kind::Summary;
         Self {
-            file: &hit.file,
-            n: hit.n,
-            kind: hit.kind.name(),
-            tool,
-            time: time(hit.time),
-            text: &hit.text,
-            abandoned: hit.abandoned,
-            field,
-            fix: hit.fix.as_ref(),
+            file: &place.file,
+            n: place.n,
+            kind: place.kind.name(),
+            tool: place.tool.as_deref().filter(|_| !is_summary),
+            time: time(place.time),
+            outcome: place.outcome.map(model::Outcome::name),
+            abandoned: place.abandoned,
+            field: place.tool.as_deref().filter(|_| is_summary),
         }
     }
 }

@@ -3,8 +3,8 @@
 mod edits;
 mod status;
 
-use crate::model::{Fix, Session, Time};
-use crate::search::{Answer, Hit, Matched};
+use crate::model::{Fix, Kind, Outcome, Session, Time};
+use crate::search::{Answer, Hit, Matched, Passage, Place};
 use crate::text::one_line;
 
 const TITLE_LENGTH: usize = 80;
@@ -25,12 +25,16 @@ pub(crate) fn answer(answer: &Answer) -> String {
         ));
     }
     for (number, matched) in (1..).zip(&answer.sessions) {
-        lines.push(format!("[{number}] {}", heading(&matched.session)));
-        lines.extend(details(matched, is_list).iter().map(|line| format!("    {line}")));
-        lines.push(String::new());
+        lines.push(session(number, matched, is_list));
     }
     lines.extend(note_line(&answer.notes));
     lines.join("\n") + "\n"
+}
+
+/// One session of an answer.
+pub(crate) fn session(number: usize, matched: &Matched, is_list: bool) -> String {
+    let details: String = details(matched, is_list).iter().map(|line| format!("    {line}\n")).collect();
+    format!("[{number}] {}\n{details}", heading(&matched.session))
 }
 
 fn heading(session: &Session) -> String {
@@ -42,7 +46,7 @@ fn heading(session: &Session) -> String {
     format!("{date} | {title} | {} [{}]", session.project_name().unwrap_or("unknown"), session.source)
 }
 
-fn details(Matched { session, hits, hit_count, .. }: &Matched, is_list: bool) -> Vec<String> {
+fn details(Matched { session, hits, hit_count, passages, .. }: &Matched, is_list: bool) -> Vec<String> {
     let mut lines: Vec<String> = session.project.iter().cloned().collect();
     lines.extend([format!("ID: {}", session.id), format!("File: {}", one_name(&session.file))]);
     lines.extend(
@@ -58,8 +62,13 @@ fn details(Matched { session, hits, hit_count, .. }: &Matched, is_list: bool) ->
         } else {
             String::new()
         };
-        lines.extend([format!("> {}", highlighted(hit)), format!("  {}{more}", place(hit, session))]);
+        lines.extend([format!("> {}", highlighted(hit)), format!("  {}{more}", place(&hit.place, session))]);
+        lines.extend(beyond_excerpt(hit).into_iter().flat_map(indented));
         lines.extend(hit.fix.iter().flat_map(fix_lines).map(|line| format!("  {line}")));
+    }
+    for (at, passage) in passages {
+        lines.push(format!("  {}", place(at, session)));
+        lines.extend(indented(passage));
     }
     lines.extend(session.machine.iter().map(|machine| format!("Machine: {machine}")));
     lines.extend(
@@ -70,23 +79,50 @@ fn details(Matched { session, hits, hit_count, .. }: &Matched, is_list: bool) ->
 
 fn highlighted(hit: &Hit) -> String {
     let (mut text, mut done) = (String::new(), 0);
-    for span in &hit.highlights {
+    for span in &hit.emphases {
         text.extend([&hit.text[done..span.start], "**", &hit.text[span.clone()], "**"]);
         done = span.end;
     }
     text + &hit.text[done..]
 }
 
-/// A hit's kind and position, and its file if that is not the session's main one.
-pub(crate) fn place(hit: &Hit, session: &Session) -> String {
-    let mut place = hit.kind.name().to_owned();
-    place.extend(hit.tool.iter().map(|tool| format!(" {}", one_line(tool, 40))));
-    if hit.kind == crate::model::Kind::Summary {
+/// A hit's passage, unless its excerpt says it all. A command is given again, to be copied.
+pub(crate) fn beyond_excerpt(hit: &Hit) -> Option<&Passage> {
+    let is_more = |passage: &&Passage| {
+        let is_verbatim = hit.place.kind == Kind::ToolCall || passage.text.contains("```");
+        is_verbatim || !hit.text.contains(&one_line(&passage.text, usize::MAX))
+    };
+    hit.passage.as_ref().filter(is_more)
+}
+
+/// The lines of a passage that say something, without the indentation that they share.
+pub(crate) fn passage_lines(passage: &Passage) -> impl Iterator<Item = &str> {
+    let lines =
+        passage.text.split(['\n', '\u{2028}', '\u{2029}']).map(str::trim_end).filter(|line| !line.is_empty());
+    let shared = lines.clone().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min();
+    lines.map(move |line| &line[shared.unwrap_or(0)..])
+}
+
+/// Further in than any of the script's lines, so that none can pass for a field.
+fn indented(passage: &Passage) -> impl Iterator<Item = String> {
+    passage_lines(passage).map(|line| format!("    {line}"))
+}
+
+/// A message's kind and position, and its file if that is not the session's main one.
+pub(crate) fn place(at: &Place, session: &Session) -> String {
+    let mut place = at.kind.name().to_owned();
+    place.extend(at.tool.iter().map(|tool| format!(" {}", one_line(tool, 40))));
+    if at.kind == Kind::Summary {
         return place + ", model-written";
     }
-    place += &format!(" #{}", hit.n);
-    place.extend(hit.abandoned.then_some(", abandoned"));
-    place.extend((hit.file != session.file).then(|| format!(" in {}", one_name(&hit.file))));
+    place += &format!(" #{}", at.n);
+    place += match at.outcome.filter(|_| at.kind == Kind::ToolCall) {
+        Some(Outcome::Ok) => ", worked",
+        Some(Outcome::Failed) => ", failed",
+        None => "",
+    };
+    place.extend(at.abandoned.then_some(", abandoned"));
+    place.extend((at.file != session.file).then(|| format!(" in {}", one_name(&at.file))));
     place
 }
 

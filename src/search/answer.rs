@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::{Highlighter, Place};
 use crate::error::Warning;
-use crate::model::{Fix, Kind, Session, Time};
+use crate::model::{Fix, Session};
 use crate::view::View;
 
 /// One page of sessions.
@@ -14,6 +15,8 @@ pub(crate) struct Answer {
     pub total: usize,
     /// The query as it was searched. It is empty for a listing.
     pub query: String,
+    /// What finds the matches in its passages.
+    pub highlighter: Highlighter,
     pub stale: bool,
     pub indexed_sessions: usize,
     pub indexed_messages: u64,
@@ -47,6 +50,25 @@ impl Answer {
             ));
         }
         answer
+    }
+
+    /// The note that says how many of its sessions match only in part, if any do.
+    pub(super) fn partial_note(&self) -> Option<String> {
+        let whose = match self.sessions.iter().filter(|matched| matched.how == Match::Partial).count() {
+            0 => return None,
+            all if all == self.sessions.len() => "these are".to_owned(),
+            some => format!("{some} of these are"),
+        };
+        Some(format!("{whose} partial matches, which lack some of the words (--strict leaves them out)."))
+    }
+
+    /// Keeps some of its sessions, and its notes true.
+    pub fn retain(&mut self, is_kept: impl FnMut(&Matched) -> bool) {
+        let outdated = self.partial_note();
+        self.sessions.retain(is_kept);
+        if let Some(at) = self.notes.iter().position(|note| Some(note) == outdated.as_ref()) {
+            self.notes.splice(at..=at, self.partial_note());
+        }
     }
 }
 
@@ -83,26 +105,40 @@ pub(crate) struct Matched {
     pub hit_count: usize,
     /// The best of them, best first.
     pub hits: Vec<Hit>,
+    /// What else may answer the query, best first: what stands next to a match, and further matches.
+    pub passages: Vec<(Place, Passage)>,
+}
+
+impl Matched {
+    /// Its hits' passages, then the others.
+    pub(super) fn all_passages(&mut self) -> impl Iterator<Item = (&Place, &mut Passage)> {
+        let own = self.hits.iter_mut().filter_map(|hit| Some((&hit.place, hit.passage.as_mut()?)));
+        own.chain(self.passages.iter_mut().map(|(place, passage)| (&*place, passage)))
+    }
 }
 
 /// A matching message.
 #[derive(Debug, Clone)]
 pub(crate) struct Hit {
-    /// The transcript that holds it, in a form that `read-session` accepts.
-    pub file: String,
-    /// That transcript's position in the catalog of the view that gave this answer.
-    pub entry: u32,
-    pub n: u32,
-    pub kind: Kind,
-    /// The tool that was called or that answered; for a summary, the field.
-    pub tool: Option<String>,
-    pub time: Option<Time>,
-    /// Whether it is on a branch of the conversation that was rewound.
-    pub abandoned: bool,
+    pub place: Place,
     /// One line from around the match.
     pub text: String,
-    /// The stretches of `text` that match.
+    /// The stretches of `text` that match, and those of them that its own Markdown leaves free.
     pub highlights: Vec<Range<usize>>,
+    pub emphases: Vec<Range<usize>>,
+    /// As for a passage, but whether or not another has the same text.
+    pub worth: f32,
+    /// Missing only if a budget left no room for it.
+    pub passage: Option<Passage>,
     /// What put it right, if it is a failure.
     pub fix: Option<Fix>,
+}
+
+/// A part of a message that can be read alone.
+#[derive(Debug, Clone)]
+pub(crate) struct Passage {
+    /// With `…` where it had to be cut inside a sentence, a command or a block of code.
+    pub text: String,
+    /// How likely it is to answer, against the others of its page. A repeat has none.
+    pub worth: f32,
 }

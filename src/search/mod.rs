@@ -1,44 +1,65 @@
-//! Answers a request: [`select`] the sessions, find the [`matching`] messages, [`score`] and rank,
-//! and cut [`excerpt`]s for one page.
+//! Answers a request: [`select`] the sessions, find the [`matching`] messages, [`score`] and rank.
+//! Then, for one [`page`], follow each [`lead`], pick passages by [`reading`], and keep to a [`budget`].
 
 mod answer;
+mod budget;
 mod correct;
+mod emphasis;
 mod exact;
 mod excerpt;
+mod highlight;
+mod lead;
+mod likeness;
 mod matching;
 mod names;
+mod neighbours;
+mod page;
+mod place;
 mod postings;
+mod present;
 mod rank;
+mod reading;
+mod repeats;
 mod request;
+mod role;
 mod score;
 mod select;
 mod slips;
+mod source_text;
+mod words;
+mod work;
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-pub(crate) use answer::{Answer, Hit, Match, Matched};
-pub(crate) use excerpt::Highlighter;
+pub(crate) use answer::{Answer, Hit, Match, Matched, Passage};
+pub(crate) use budget::Dropped;
+pub(crate) use highlight::Highlighter;
+pub(crate) use lead::{Meaning, Scout};
 pub(crate) use names::FileName;
+pub(crate) use page::Prospect;
+pub(crate) use place::Place;
 pub(crate) use rank::Ranked;
 pub(crate) use request::{Filter, Request, agent_named};
 pub(crate) use score::Candidate;
 pub(crate) use select::Selection;
+pub(crate) use work::BATCH;
 
 use self::score::Scorer;
 use crate::error::Result;
-use crate::query::Query;
+use crate::query::{Intent, Query};
 use crate::view::View;
+
+/// How many sessions are looked at message by message, and what one gains if an exchange has all the words.
+const LOOKED_AT: usize = 30;
+const CLOSE: f32 = 1.5;
 
 /// Searches, or lists the latest sessions if there is no query.
 pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let selection = Selection::new(view, &request.filter)?;
     let ranking = Ranking::new(view, &selection, request)?;
-    let page = ranking.sessions.par_iter().skip(request.offset).take(request.limit);
-    let sessions = page
-        .map(|ranked| ranking.present(ranked, &ranking.candidates(ranked.session), request.hits))
-        .collect::<Result<_>>()?;
+    let sessions = ranking.page(ranking.scout(None).as_ref(), &ranking.sessions, request, None)?;
     Ok(ranking.into_answer(sessions))
 }
 
@@ -50,6 +71,7 @@ pub(crate) struct Ranking<'a> {
     /// Missing in list mode.
     scorer: Option<Scorer<'a>>,
     pub highlighter: Highlighter,
+    intent: Intent,
     /// The query as it was searched.
     query: String,
     /// What the caller must be told about how the query was taken.
@@ -61,16 +83,35 @@ impl<'a> Ranking<'a> {
         let text = if request.exact { &request.query } else { request.query.trim() };
         let (sessions, highlighter, query, notes) =
             (Vec::new(), Highlighter::Nothing, text.to_owned(), Vec::new());
-        let mut ranking = Self { view, selection, sessions, scorer: None, highlighter, query, notes };
+        let intent = Intent::Any;
+        let mut ranking = Self { view, selection, sessions, scorer: None, highlighter, intent, query, notes };
         if text.is_empty() {
             ranking.list();
             return Ok(ranking);
         }
         crate::query::check_length(text)?;
-        match (!request.exact).then(|| Query::parse(text, view.settings.env.now())).transpose()? {
+        match (!request.exact)
+            .then(|| Query::parse_as(text, view.settings.env.now(), request.strict))
+            .transpose()?
+        {
             Some(query) if !query.clauses.is_empty() => ranking.by_words(query, request.strict)?,
             // Punctuation such as `?.` has no words, so it can only be meant literally.
             _ => ranking.by_literal(request.strict)?,
+        }
+        ranking.look_closer();
+        Ok(ranking)
+    }
+
+    /// Only the sessions that have every word. Partial matches are for filling a page, where a person
+    /// sees them for what they are: not for counting, sending or spending.
+    pub fn in_full(view: &'a View, selection: &'a Selection, request: &Request) -> Result<Self> {
+        let mut ranking = Self::new(view, selection, request)?;
+        let all = ranking.sessions.len();
+        ranking.sessions.retain(|ranked| ranked.how != Match::Partial);
+        if all > 0 && ranking.sessions.is_empty() {
+            ranking
+                .notes
+                .push("no session has all the words, and partial matches do not count here.".to_owned());
         }
         Ok(ranking)
     }
@@ -130,7 +171,7 @@ impl<'a> Ranking<'a> {
             Scorer::new(self.view, self.selection, matching::find(self.view, self.selection, query)?);
         self.sessions = rank::rank(&scorer, query);
         self.highlighter = Highlighter::words(query, scorer.rarities());
-        self.scorer = Some(scorer);
+        (self.scorer, self.intent) = (Some(scorer), query.intent);
         Ok(())
     }
 
@@ -141,40 +182,37 @@ impl<'a> Ranking<'a> {
             .map_or_else(|| self.selection.witnesses(session), |scorer| scorer.candidates(session))
     }
 
-    /// One session of the answer, with excerpts of the first `hits` of its `candidates`.
-    pub fn present(&self, ranked: &Ranked, candidates: &[Candidate], hits: usize) -> Result<Matched> {
-        let hits = candidates
-            .iter()
-            .take(hits)
-            .map(|candidate| excerpt::hit(self.view, *candidate, &self.highlighter));
-        let (session, hit_count) = (self.view.describe(ranked.session), candidates.len());
-        Ok(Matched {
-            session,
-            key: ranked.session,
-            how: ranked.how,
-            score: ranked.score,
-            hit_count,
-            hits: hits.collect::<Result<_>>()?,
-        })
+    /// What weighs the messages of a session, also by their `meaning`. There is none in list mode.
+    pub fn scout<'b>(&'b self, meaning: Option<&'b dyn Meaning>) -> Option<Scout<'b>> {
+        self.scorer.as_ref().map(|scorer| Scout::new(scorer, self.selection, self.intent, meaning))
+    }
+
+    /// How many words are sought.
+    fn words(&self) -> usize {
+        self.scorer.as_ref().map_or(0, |scorer| scorer.rarities().count())
+    }
+
+    /// Lifts those of the first sessions in which the words come together in one exchange.
+    fn look_closer(&mut self) {
+        let Some(scout) = self.scout(None).filter(|_| self.words() > 1) else { return };
+        let best: Vec<f32> =
+            self.sessions.par_iter().take(LOOKED_AT).map(|it| scout.evidence(it.session)).collect();
+        self.sessions
+            .iter_mut()
+            .zip(&best)
+            .for_each(|(ranked, best)| ranked.score *= 1.0 + CLOSE * best * best);
+        self.sessions[..best.len()].sort_by(|a, b| b.score.total_cmp(&a.score));
     }
 
     /// The answer that has `sessions` as its page.
-    pub fn into_answer(mut self, sessions: Vec<Matched>) -> Answer {
-        let partial = sessions.iter().filter(|matched| matched.how == Match::Partial).count();
-        if partial > 0 {
-            let whose = if partial == sessions.len() {
-                "these are".to_owned()
-            } else {
-                format!("{partial} of these are")
-            };
-            self.notes.push(format!(
-                "{whose} partial matches, which lack some of the words (--strict leaves them out)."
-            ));
-        }
-        let mut answer = Answer::empty(self.view);
-        answer.notes.splice(0..0, self.notes);
-        let outlet = self.view.settings.outlet;
-        answer.notes.iter_mut().chain([&mut self.query]).for_each(|text| outlet.clean_in_place(text));
-        Answer { sessions, total: self.sessions.len(), query: self.query, ..answer }
+    pub fn into_answer(self, sessions: Vec<Matched>) -> Answer {
+        let Self { view, query, highlighter, mut notes, .. } = self;
+        let mut answer =
+            Answer { sessions, total: self.sessions.len(), query, highlighter, ..Answer::empty(view) };
+        notes.extend(answer.partial_note());
+        answer.notes.splice(0..0, notes);
+        let texts = answer.notes.iter_mut().chain([&mut answer.query]);
+        texts.for_each(|text| view.settings.outlet.clean_in_place(text));
+        answer
     }
 }

@@ -15,7 +15,7 @@ use crate::view::View;
 const RECENCY: f32 = 0.2;
 const HALF_LIFE: f32 = 30.0 * Time::DAY as f32;
 /// What a session gains for having all the words in one message, or at all.
-const TOGETHER: f32 = 0.25;
+const TOGETHER: f32 = 0.15;
 const COMPLETE: f32 = 0.1;
 /// What it gains for being from the time that the query names, and how soon that fades outside it.
 const NAMED_TIME: f32 = 2.0;

@@ -20,6 +20,8 @@ pub(crate) struct Request {
     pub limit: usize,
     /// How many hits to give for each session.
     pub hits: usize,
+    /// About how many bytes will be printed, if the caller says.
+    pub budget: Option<usize>,
 }
 
 impl Default for Request {
@@ -33,6 +35,7 @@ impl Default for Request {
             offset: 0,
             limit: 10,
             hits: 3,
+            budget: None,
         }
     }
 }

@@ -111,6 +111,11 @@ impl<'a> Scorer<'a> {
         }
     }
 
+    /// How rare a leaf is among messages.
+    pub(super) fn rarity(&self, leaf: usize) -> f32 {
+        self.rarities[leaf].0
+    }
+
     /// Each phrase that is needed, with how rare it is.
     pub(super) fn rarities(&self) -> impl Iterator<Item = (usize, f32)> {
         let needed =
@@ -177,20 +182,32 @@ impl<'a> Scorer<'a> {
     }
 
     fn score_messages(&self, entry: &Entry, Scratch { cells, touched, totals }: &mut Scratch) {
-        let index = self.view.index();
         cells.resize(cells.len().max(entry.facts.messages as usize + 1), Cell::default());
+        self.each_posting(entry, |leaf, n, posting, doc| {
+            let cell = &mut cells[n as usize];
+            if cell.last_clause == 0 {
+                touched.push(n);
+            }
+            self.count(leaf, posting, doc, cell, &mut totals[leaf]);
+        });
+    }
+
+    /// Calls `each` with every leaf that a message of the entry has, and that message's position.
+    #[inline]
+    pub(super) fn each_posting(&self, entry: &Entry, mut each: impl FnMut(usize, u32, &Posting, Doc)) {
+        let index = self.view.index();
         for piece in &entry.pieces {
             let layer = index.position(piece);
             let docs = index.layers[layer].docs();
-            for (leaf, (postings, total)) in self.matches.layers[layer].iter().zip(&mut *totals).enumerate() {
+            for (leaf, postings) in self.matches.layers[layer].iter().enumerate() {
                 let from = postings.partition_point(|posting| posting.doc < piece.docs.start);
                 for posting in postings[from..].iter().take_while(|posting| posting.doc < piece.docs.end) {
-                    let n = piece.first_n + posting.doc - piece.docs.start;
-                    let cell = &mut cells[n as usize];
-                    if cell.last_clause == 0 {
-                        touched.push(n);
-                    }
-                    self.count(leaf, posting, docs[posting.doc as usize], cell, total);
+                    each(
+                        leaf,
+                        piece.first_n + posting.doc - piece.docs.start,
+                        posting,
+                        docs[posting.doc as usize],
+                    );
                 }
             }
         }

@@ -57,7 +57,10 @@ pub(super) fn work_off(view: &View, models: &Models, store: &mut Store, round: &
         let mut fetcher = view.fetcher(&view.catalog().entries[neighbours[0].entry as usize]);
         for said in neighbours {
             // What is stored must not depend on `--no-redact`.
-            messages.push(passages::cut(&fetcher.message(said.n)?.text, Outlet { redact: true }));
+            let text = Outlet { redact: true }.clean(&fetcher.message(said.n)?.text);
+            messages.push(
+                passages::spans(&text).into_iter().map(|span| text[span].to_owned()).collect::<Vec<_>>(),
+            );
         }
     }
     let texts: Vec<&str> = messages.iter().flatten().map(String::as_str).collect();

@@ -2,94 +2,103 @@
 
 use std::cmp::Reverse;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::nearness::{Closeness, NEAR, Nearness};
 use crate::query::{Expr, Query};
-use crate::search::{Candidate, Highlighter, Match, Ranked, Ranking};
+use crate::search::{Match, Prospect, Ranked, Ranking, Scout};
 use crate::view::View;
 
-/// The cosine from which a passage is a match, though it has none of the words.
-const NEAR: f32 = 0.2;
 /// What a cosine of 1 is worth. A good match by words is worth 1.
-const CLOSENESS: f32 = 1.5;
-/// What one unit of the reranker's logit is worth.
-const VERDICT: f32 = 0.05;
-/// Below this logit the reranker sees no connection, and its order is noise.
-const UNRELATED: f32 = -10.0;
+const CLOSENESS: f32 = 2.5;
+/// A long session has something near to anything. It loses this for each e-fold of its messages.
+const BY_CHANCE: f32 = 0.05;
 /// What is left of the closeness of one exchange that another tool set off.
 const AUTOMATED: f32 = 0.5;
+/// What a session gains if words and meaning both answer the query in one exchange, and how many can.
+const TOGETHER: f32 = 3.0;
+const LOOKED_AT: usize = 30;
+/// What it gains for a passage that does.
+const ANSWERS: f32 = 2.5;
+/// What one unit of the reranker's logit is worth to a session, and to a passage.
+const VERDICT: f32 = 0.07;
+const PASSAGE_VERDICT: f32 = 0.01;
+/// Below this logit the reranker sees no connection, and its order is noise.
+const UNRELATED: f32 = -10.0;
+/// More than a session can score that lacks the name which was asked for.
+const EXACT: f32 = 100.0;
 
-/// A message, with the passage of it that is nearest to the query.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Neighbour {
-    pub entry: u32,
-    pub n: u32,
-    pub passage: usize,
-    pub cosine: f32,
-}
-
-/// All that speaks for a session.
-#[derive(Debug, Default)]
-pub(super) struct Evidence {
-    pub session: u32,
-    /// How it matches by words, with its score as a share of a good one.
-    words: Option<(Match, f32)>,
-    /// Whether it has the very name or phrase that was asked for.
-    is_exact: bool,
-    pub neighbours: Vec<Neighbour>,
-    closeness: f32,
-    /// The passages that the reranker has read, with its logits as their scores.
-    pub verdicts: Vec<Candidate>,
-}
-
-/// The sessions that match by words or by meaning, best first.
-pub(super) fn gather(
+/// The sessions that match by words or by meaning, best first. Those that are `exact` lead.
+pub(super) fn rank(
     view: &View,
-    query: (&str, &Query),
     by_words: &Ranking<'_>,
-    neighbours: impl Iterator<Item = (u32, Neighbour)>,
-) -> Vec<Evidence> {
-    let mut sessions = FxHashMap::<u32, Evidence>::default();
+    nearness: &Nearness,
+    scout: &Scout<'_>,
+    is_exact: impl Fn(u32) -> bool,
+) -> Vec<Ranked> {
     let good = good_score(by_words);
-    let is_precise = is_precise(query.0, query.1);
-    for &Ranked { session, how, score } in &by_words.sessions {
-        let (words, is_exact) = (Some((how, score / good)), is_precise && how == Match::All);
-        sessions.insert(session, Evidence { session, words, is_exact, ..Evidence::default() });
+    let share = |ranked: &Ranked| {
+        let lead = if is_exact(ranked.session) { EXACT } else { 0.0 };
+        (ranked.session, Ranked { score: lead + ranked.score / good, ..*ranked })
+    };
+    let mut sessions: FxHashMap<u32, Ranked> = by_words.sessions.iter().map(share).collect();
+    for &Closeness { session, best, messages } in &nearness.sessions {
+        if best >= NEAR {
+            let ranked =
+                sessions.entry(session).or_insert(Ranked { session, how: Match::Partial, score: 0.0 });
+            ranked.how = if ranked.how == Match::Partial { Match::Semantic } else { ranked.how };
+        }
+        let closeness = CLOSENESS * best - BY_CHANCE * (messages as f32).ln();
+        let trust = if view.is_automated(session) { AUTOMATED } else { 1.0 };
+        sessions.entry(session).and_modify(|ranked| ranked.score += closeness.max(0.0) * trust);
     }
-    for (session, neighbour) in neighbours {
-        let evidence = sessions.entry(session).or_insert_with(|| Evidence { session, ..Evidence::default() });
-        evidence.closeness = evidence.closeness.max(neighbour.cosine);
-        evidence.neighbours.push(neighbour);
-    }
-    let mut sessions: Vec<Evidence> =
-        sessions.into_values().filter(|found| found.words.is_some() || found.closeness >= NEAR).collect();
-    sessions
-        .iter_mut()
-        .filter(|found| view.is_automated(found.session))
-        .for_each(|found| found.closeness *= AUTOMATED);
+    let mut sessions: Vec<Ranked> = sessions.into_values().collect();
     // The sort by score keeps this order among equals.
-    sessions.sort_by_cached_key(|found| (Reverse(view.span(found.session).end), found.session));
-    sort(&mut sessions);
+    sessions.sort_by_cached_key(|ranked| (Reverse(view.span(ranked.session).end), ranked.session));
+    sessions.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sessions.par_iter_mut().take(LOOKED_AT).filter(|ranked| ranked.score < EXACT).for_each(|ranked| {
+        ranked.score += TOGETHER * scout.evidence(ranked.session);
+    });
+    sessions.sort_by(|a, b| b.score.total_cmp(&a.score));
     sessions
 }
 
 /// The best score by words, or about that of a message with all the words if that is more. The best
 /// of a poor lot, such as one stray word, must not outweigh the meaning.
 fn good_score(ranking: &Ranking<'_>) -> f32 {
-    let all_words = match &ranking.highlighter {
-        Highlighter::Words(phrases) => phrases.iter().map(|(_, rarity)| rarity).sum(),
-        _ => 0.0,
-    };
-    ranking.sessions.iter().fold(f32::MIN_POSITIVE.max(all_words), |best, ranked| best.max(ranked.score))
+    const ALL_WORDS: f32 = 4.0;
+    let least = f32::MIN_POSITIVE.max(ALL_WORDS * ranking.highlighter.total_worth());
+    ranking.sessions.iter().fold(least, |best, ranked| best.max(ranked.score))
 }
 
-pub(super) fn sort(sessions: &mut [Evidence]) {
-    sessions.sort_by(|a, b| b.score().total_cmp(&a.score()));
+/// A passage that the reranker has read: its session, message and pick, by their positions.
+pub(super) type Judged = (usize, usize, usize);
+
+/// Whether the reranker could change a session's place.
+pub(super) fn is_open(prospect: &Prospect) -> bool {
+    prospect.ranked.score < EXACT
+}
+
+/// Adds the reranker's logits to the passages that it read, and to their sessions.
+pub(super) fn add_verdicts(prospects: &mut [Prospect], passages: &[Judged], logits: &[f32]) {
+    let verdicts: Vec<f32> =
+        logits.iter().map(|logit| logit.clamp(UNRELATED, -UNRELATED) - UNRELATED).collect();
+    // A passage is held against the others that were read, so that one which was not keeps its place.
+    let usual = verdicts.iter().sum::<f32>() / verdicts.len().max(1) as f32;
+    let mut best = vec![0.0; prospects.len()];
+    for (&(session, reading, pick), verdict) in passages.iter().zip(verdicts) {
+        prospects[session].readings[reading].picks[pick].score *= (PASSAGE_VERDICT * (verdict - usual)).exp();
+        best[session] = verdict.max(best[session]);
+    }
+    for (prospect, best) in prospects.iter_mut().zip(best) {
+        prospect.ranked.score += ANSWERS * prospect.evidence() + VERDICT * best;
+    }
 }
 
 /// Whether a query names something, such as `parse_config`, `E0502` or a quoted phrase, rather than
 /// describing it. The models can only guess at a name, so the sessions that have it come first.
-fn is_precise(text: &str, query: &Query) -> bool {
+pub(super) fn is_precise(text: &str, query: &Query) -> bool {
     let is_name = |word: &str| {
         let inside = || word.trim_end_matches(['.', ':']).chars().skip(1);
         let is_mixed_case = word.contains(char::is_lowercase) && inside().any(char::is_uppercase);
@@ -97,64 +106,7 @@ fn is_precise(text: &str, query: &Query) -> bool {
         is_mixed_case || is_code || word.starts_with(['-', '"']) || inside().any(|c| "_./\\:".contains(c))
     };
     let has_operators = query.clauses.iter().any(|clause| !matches!(clause.expr, Expr::Phrase(_)));
-    query.phrases.len() <= 1 || has_operators || !query.is_question && text.split_whitespace().any(is_name)
-}
-
-impl Evidence {
-    fn score(&self) -> f32 {
-        /// More than any other session can score.
-        const EXACT: f32 = 2.0 + CLOSENESS - 2.0 * UNRELATED * VERDICT;
-        let words = self.words.map_or(0.0, |(_, share)| share);
-        let verdict =
-            self.verdicts.iter().fold(UNRELATED, |best, verdict| best.max(verdict.score)).min(-UNRELATED);
-        if self.is_exact {
-            EXACT + words
-        } else {
-            words + CLOSENESS * self.closeness + VERDICT * (verdict - UNRELATED)
-        }
-    }
-
-    /// Whether the reranker could change its place.
-    pub fn is_open(&self) -> bool {
-        !self.is_exact
-    }
-
-    pub fn ranked(&self) -> Ranked {
-        let how = match self.words {
-            Some((Match::Partial, _)) if self.closeness >= NEAR => Match::Semantic,
-            Some((how, _)) => how,
-            None => Match::Semantic,
-        };
-        Ranked { session: self.session, how, score: self.score() }
-    }
-
-    /// Its matching messages, best first, given those that match `by_words`.
-    pub fn hits(&self, by_words: Vec<Candidate>) -> Vec<Candidate> {
-        if self.is_exact {
-            return by_words;
-        }
-        let best = by_words.first().map_or(1.0, |best| best.score.max(f32::MIN_POSITIVE));
-        let share = self.words.map_or(0.0, |(_, share)| share) / best;
-        let mut scores: FxHashMap<_, _> =
-            by_words.iter().map(|hit| ((hit.entry, hit.n), hit.score * share)).collect();
-        for Neighbour { entry, n, cosine, .. } in &self.neighbours {
-            if *cosine >= NEAR || scores.contains_key(&(*entry, *n)) {
-                *scores.entry((*entry, *n)).or_default() += CLOSENESS * cosine.max(0.0);
-            }
-        }
-        for Candidate { entry, n, score } in &self.verdicts {
-            *scores.entry((*entry, *n)).or_default() += VERDICT * (score - UNRELATED).max(0.0);
-        }
-        let mut hits: Vec<_> =
-            scores.into_iter().map(|((entry, n), score)| Candidate { entry, n, score }).collect();
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then((a.entry, a.n).cmp(&(b.entry, b.n))));
-        hits
-    }
-
-    /// Which passage of a message is nearest to the query, if it has vectors.
-    pub fn passage(&self, entry: u32, n: u32) -> Option<usize> {
-        self.neighbours.iter().find(|near| (near.entry, near.n) == (entry, n)).map(|near| near.passage)
-    }
+    query.phrases.len() <= 1 || !query.is_question && (has_operators || text.split_whitespace().any(is_name))
 }
 
 #[cfg(test)]

@@ -17,6 +17,8 @@ mod hub;
 #[cfg(feature = "semantic")]
 mod models;
 #[cfg(feature = "semantic")]
+mod nearness;
+#[cfg(feature = "semantic")]
 mod passages;
 #[cfg(feature = "semantic")]
 mod search;

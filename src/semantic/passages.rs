@@ -1,17 +1,19 @@
 //! Which messages are embedded, and the passages that they are cut into.
 
-use crate::error::Result;
+use std::ops::Range;
+
 use crate::index::Doc;
 use crate::model::{Kind, Time};
 use crate::search::Selection;
-use crate::text::Outlet;
+use crate::text::{Seams, Size};
 use crate::view::View;
 
-/// A passage's length in bytes: about as much as the models were trained on.
-const LENGTH: usize = 600;
+/// A vector stands for a sentence or two. One for a whole passage blurs the several things that it
+/// says, and finds a paraphrase of one of them less often.
+const SIZE: Size = Size { shortest: 120, longest: 300, stretched: 450 };
 /// Of a longer message, which is mostly a paste, only the start and the end count.
-const HEAD: usize = 6;
-const TAIL: usize = 2;
+const HEAD: usize = 16;
+const TAIL: usize = 5;
 
 /// A message that should have vectors.
 #[derive(Debug, Clone, Copy)]
@@ -48,27 +50,22 @@ pub(super) fn selected(view: &View, selection: &Selection) -> Vec<Said> {
     said
 }
 
-/// The passages of message `n` of the entry at that position in the catalog.
-pub(super) fn read(view: &View, entry: u32, n: u32, outlet: Outlet) -> Result<Vec<String>> {
-    Ok(cut(&view.fetcher(&view.catalog().entries[entry as usize]).message(n)?.text, outlet))
+/// Where the passages of a cleaned text stand that get vectors. There is always one.
+pub(super) fn spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans: Vec<_> = Seams::of(text, true, SIZE).in_turn().map(|cut| cut.span).collect();
+    if spans.len() > HEAD + TAIL {
+        spans.drain(HEAD..spans.len() - TAIL);
+    }
+    spans
 }
 
-/// Cleans a text and cuts it up, between sentences where possible. There is always one passage.
-pub(super) fn cut(text: &str, outlet: Outlet) -> Vec<String> {
-    let text = outlet.clean(text);
-    let (mut passages, mut rest) = (Vec::new(), text.trim());
-    while rest.len() > LENGTH {
-        let room = &rest[..rest.floor_char_boundary(LENGTH)];
-        let after = |mark: &&str| Some(room.rfind(mark)? + mark.len()).filter(|end| *end > LENGTH / 2);
-        let end = ["\n\n", "\n", ". ", "。", " "].iter().find_map(after).unwrap_or(room.len());
-        passages.push(rest[..end].trim_end());
-        rest = rest[end..].trim_start();
-    }
-    passages.push(rest);
-    if passages.len() > HEAD + TAIL {
-        passages.drain(HEAD..passages.len() - TAIL);
-    }
-    passages.into_iter().map(str::to_owned).collect()
+/// Where the passages stand of a text that has `count` vectors.
+///
+/// Vectors take long to make, so those stay in use that were cut otherwise. They are taken to be evenly spread.
+pub(super) fn spans_of(text: &str, count: usize) -> Vec<Range<usize>> {
+    let edge = |at: usize| text.floor_char_boundary(at * text.len() / count);
+    let evenly = || (0..count).map(|at| edge(at)..edge(at + 1)).collect();
+    Some(spans(text)).filter(|spans| spans.len() == count).unwrap_or_else(evenly)
 }
 
 #[cfg(test)]
@@ -77,12 +74,19 @@ mod tests {
 
     #[test]
     fn a_long_text_keeps_its_start_and_end_in_whole_sentences() {
-        let outlet = Outlet { redact: true };
-        let passages = cut(&(0..900).map(|n| format!("Step {n} is done. ")).collect::<String>(), outlet);
+        let text: String = (0..900).map(|n| format!("Step {n} is done. ")).collect();
+        let passages: Vec<&str> = spans(&text).into_iter().map(|span| &text[span]).collect();
         assert_eq!(passages.len(), HEAD + TAIL);
         assert!(passages.iter().all(|passage| passage.starts_with("Step") && passage.ends_with("done.")));
         assert!(passages[0].starts_with("Step 0 ") && passages[HEAD + TAIL - 1].ends_with("899 is done."));
-        assert_eq!(cut(&"缓".repeat(300), outlet).concat(), "缓".repeat(300));
-        assert_eq!(cut(" ", outlet), [""]);
+        assert_eq!(spans(" ").len(), 1);
+    }
+
+    #[test]
+    fn vectors_that_were_cut_otherwise_still_get_a_place() {
+        let text = "Step one is done. ".repeat(50);
+        assert_eq!(spans_of(&text, spans(&text).len()), spans(&text));
+        assert_eq!(spans_of(&text, 2), [0..450, 450..900]);
+        assert_eq!(spans_of("缓冲区", 2), [0..3, 3..9]);
     }
 }

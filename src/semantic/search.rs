@@ -2,25 +2,21 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::fuse::{self, Evidence, Neighbour};
+use super::download_notice;
+use super::fuse::{self, Judged};
 use super::models::{Models, Reading};
-use super::store::{Probe, Store};
-use super::{backlog, download_notice, passages};
-use crate::error::{ErrorKind, Result};
+use super::nearness::Nearness;
+use super::passages;
+use crate::error::Result;
 use crate::query::{Expr, Query};
-use crate::search::{Answer, Candidate, Highlighter, Matched, Ranking, Request, Selection};
-use crate::text::one_line;
+use crate::search::{Answer, Match, Prospect, Ranking, Request, Selection};
 use crate::view::View;
 
-/// The reranker reads so many passages of each of so many sessions. Nearly all the time goes there.
-const RERANKED_PASSAGES: usize = 2;
-const RERANKED_SESSIONS: usize = 6;
-/// A longer record is bulk output, and not worth reading for one passage.
-const LONGEST_RECORD: u64 = 1 << 20;
-/// An excerpt's length in characters.
-const EXCERPT: usize = 200;
+/// The reranker reads so many passages, from so many sessions. Nearly all the time goes there.
+const RERANKED_PASSAGES: usize = 16;
+const RERANKED_SESSIONS: usize = 8;
 
 /// Searches by words and by meaning together.
 pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
@@ -41,17 +37,26 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     ranking.notes.extend(download_notice(settings).map(|what| format!("downloaded {what}.")));
     let models = Models::open(settings)?;
 
-    let neighbours = neighbours(view, &selection, &models, text, &mut ranking.notes)?;
-    let mut sessions = fuse::gather(view, (text, &query), &ranking, neighbours.into_iter());
-    let top = sessions.len().min(RERANKED_SESSIONS);
-    rerank(view, &ranking, &models, text, &mut sessions[..top])?;
+    let is_precise = fuse::is_precise(text, &query);
+    let exact = ranking.sessions.iter().filter(|ranked| is_precise && ranked.how == Match::All);
+    let exact: FxHashSet<u32> = exact.map(|ranked| ranked.session).collect();
+    let is_exact = |session| exact.contains(&session);
+    let nearness = Nearness::new(view, &selection, &models, text, is_exact)?;
+    ranking.notes.extend((nearness.missing > 0).then(|| {
+        format!(
+            "{} older messages were searched by words alone; `recall --embed` adds them.",
+            nearness.missing
+        )
+    }));
+    let Some(scout) = ranking.scout(Some(&nearness)) else { return Ok(ranking.into_answer(Vec::new())) };
+
+    let sessions = fuse::rank(view, &ranking, &nearness, &scout, is_exact);
+    let judge = |prospects: &mut [Prospect]| rerank(view, &models, text, prospects);
+    let page = ranking.page(Some(&scout), &sessions, request, Some(&judge))?;
     if settings.env.text("RECALL_TIMING") == Some("1") {
         let _ = writeln!(io::stderr(), "models: {} ms", models.spent().as_millis());
     }
-
-    ranking.sessions = sessions.iter().map(Evidence::ranked).collect();
-    let page = sessions.par_iter().skip(request.offset).take(request.limit);
-    let page = page.map(|found| present(view, &ranking, found, request.hits)).collect::<Result<_>>()?;
+    ranking.sessions = sessions;
     Ok(ranking.into_answer(page))
 }
 
@@ -63,92 +68,45 @@ fn has_not(expr: &Expr) -> bool {
     }
 }
 
-/// How near each selected message is to the query, once a small backlog has been embedded.
-fn neighbours(
-    view: &View,
-    selection: &Selection,
-    models: &Models,
-    query: &str,
-    notes: &mut Vec<String>,
-) -> Result<Vec<(u32, Neighbour)>> {
-    let (said, mut store) =
-        (passages::selected(view, selection), Store::open(&view.settings, models.space()));
-    let missing = backlog::missing(&said, &store);
-    let (newest, left) = missing.split_at(missing.len().min(backlog::ROUND));
-    if !newest.is_empty() {
-        backlog::work_off(view, models, &mut store, newest)?;
-        // In a folder that cannot be written, they still serve this search.
-        store.save().or_else(|error| if error.kind() == ErrorKind::Io { Ok(()) } else { Err(error) })?;
+/// Has the reranker read the best passages, and adds its verdicts to them and to their sessions.
+///
+/// It was trained on prose, and would put any command or output below any sentence. So it sees none.
+fn rerank(view: &View, models: &Models, query: &str, prospects: &mut [Prospect]) -> Result<()> {
+    let mut chosen: Vec<(f32, Judged)> = Vec::new();
+    for (session, prospect) in
+        prospects.iter().enumerate().take(RERANKED_SESSIONS).filter(|(_, prospect)| fuse::is_open(prospect))
+    {
+        let first = chosen.len();
+        for (at, reading) in prospect.readings.iter().enumerate().filter(|(_, it)| it.is_said()) {
+            let picks = reading.picks.iter().enumerate();
+            chosen.extend(picks.map(|(pick, it)| (it.score * prospect.ranked.score, (session, at, pick))));
+        }
+        // Each session's best is read in any case, or else the session could only fall behind.
+        let best = chosen[first..].iter_mut().max_by(|a, b| a.0.total_cmp(&b.0));
+        best.into_iter().for_each(|best| best.0 = f32::MAX);
     }
-    if !left.is_empty() {
-        notes.push(format!(
-            "{} older messages were searched by words alone; `recall --embed` adds them.",
-            left.len()
-        ));
-    }
-    let probe = Probe::new(&models.embed(&[query]).concat());
-    let near = said.par_iter().with_min_len(1024).filter_map(|said| {
-        let (passage, cosine) = store.nearest(said.key, &probe)?;
-        Some((said.session, Neighbour { entry: said.entry, n: said.n, passage, cosine }))
-    });
-    Ok(near.collect())
-}
-
-/// Has the reranker read the best passages of each session, and puts the sessions in its order.
-fn rerank(
-    view: &View,
-    ranking: &Ranking<'_>,
-    models: &Models,
-    query: &str,
-    sessions: &mut [Evidence],
-) -> Result<()> {
-    let is_readable = |hit: &Candidate| {
-        let record = view
-            .index()
-            .doc(&view.catalog().entries[hit.entry as usize], hit.n)
-            .map(|(_, detail)| detail.record());
-        record.is_some_and(|record| record.end - record.start <= LONGEST_RECORD)
+    chosen.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let chosen: Vec<Judged> = chosen.into_iter().take(RERANKED_PASSAGES).map(|(_, judged)| judged).collect();
+    let reading = |&(session, at, pick): &Judged| {
+        let reading = &prospects[session].readings[at];
+        let (text, pick) = (reading.passage(&reading.picks[pick]).to_owned(), &reading.picks[pick]);
+        let before = match reading.before(pick) {
+            "" => said_before(view, reading.lead.entry, reading.lead.n)?,
+            before => before.to_owned(),
+        };
+        Ok(Reading { before, text })
     };
-    let mut chosen = Vec::new();
-    for (at, found) in sessions.iter().enumerate().filter(|(_, found)| found.is_open()) {
-        let hits = found.hits(ranking.candidates(found.session)).into_iter().filter(is_readable);
-        chosen.extend(hits.take(RERANKED_PASSAGES).map(|hit| (at, hit)));
-    }
-    let readings =
-        chosen.par_iter().map(|&(at, hit)| reading(view, &ranking.highlighter, &sessions[at], hit));
-    let readings = readings.collect::<Result<Vec<_>>>()?;
-    for ((at, hit), score) in chosen.into_iter().zip(models.judge(query, &readings)) {
-        sessions[at].verdicts.push(Candidate { score, ..hit });
-    }
-    fuse::sort(sessions);
+    let logits = models.judge(query, &chosen.iter().map(reading).collect::<Result<Vec<_>>>()?);
+    fuse::add_verdicts(prospects, &chosen, &logits);
     Ok(())
 }
 
-/// The best passage of a hit, after the one before it: a reply seldom repeats what it replies to.
-fn reading(view: &View, highlighter: &Highlighter, found: &Evidence, hit: Candidate) -> Result<Reading> {
-    let (entry, outlet) = (&view.catalog().entries[hit.entry as usize], view.settings.outlet);
-    let mut fetcher = view.fetcher(entry);
-    let follows_chat =
-        hit.n > 1 && view.index().doc(entry, hit.n - 1).is_some_and(|(doc, _)| passages::is_embedded(*doc));
-    let before =
-        if follows_chat { passages::cut(&fetcher.message(hit.n - 1)?.text, outlet).pop() } else { None };
-    let mut passages = passages::cut(&fetcher.message(hit.n)?.text, outlet);
-    let by_words = || (0..passages.len()).rev().max_by_key(|&at| highlighter.find(&passages[at]).len());
-    passages.truncate(found.passage(hit.entry, hit.n).or_else(by_words).unwrap_or(0) + 1);
-    let text = passages.pop().unwrap_or_default();
-    Ok(Reading { before: passages.pop().or(before).unwrap_or_default(), text })
-}
-
-fn present(view: &View, ranking: &Ranking<'_>, found: &Evidence, hits: usize) -> Result<Matched> {
-    let mut matched =
-        ranking.present(&found.ranked(), &found.hits(ranking.candidates(found.session)), hits)?;
-    // With no word to centre on, an excerpt shows the message's start, which may not be what matched.
-    for hit in matched.hits.iter_mut().filter(|hit| hit.highlights.is_empty()) {
-        if let Some(at @ 1..) = found.passage(hit.entry, hit.n)
-            && let Some(passage) = passages::read(view, hit.entry, hit.n, view.settings.outlet)?.get(at)
-        {
-            hit.text = one_line(&format!("…{passage}"), EXCERPT);
-        }
+/// The last passage of the message before `n`, if that is chat: a reply seldom repeats what it replies to.
+fn said_before(view: &View, entry: u32, n: u32) -> Result<String> {
+    let entry = &view.catalog().entries[entry as usize];
+    if !view.index().doc(entry, n - 1).is_some_and(|(doc, _)| passages::is_embedded(*doc)) {
+        return Ok(String::new());
     }
-    Ok(matched)
+    let text = view.settings.outlet.clean(&view.fetcher(entry).message(n - 1)?.text).into_owned();
+    Ok(passages::spans(&text).pop().map(|span| text[span].to_owned()).unwrap_or_default())
 }

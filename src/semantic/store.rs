@@ -19,7 +19,7 @@ use crate::view::View;
 
 /// Writers lock it. Each [`prune`] makes it a byte longer, which tells them that one has happened.
 const LOCK: &str = "lock";
-/// Raise the number whenever the rows, or the way that passages are cut, change.
+/// Raise the number whenever the rows change.
 const EXTENSION: &str = "v2";
 
 /// The start of a row. A signed byte for each number of the vector follows.
@@ -114,15 +114,15 @@ impl Store {
         self.first_rows.contains_key(&key)
     }
 
-    /// The passage of a message that is nearest to `probe`, and their cosine.
-    pub fn nearest(&self, key: u64, probe: &Probe) -> Option<(usize, f32)> {
+    /// The cosine between `probe` and each passage of a message, if it has vectors.
+    pub fn cosines(&self, key: u64, probe: &Probe) -> Option<impl Iterator<Item = f32>> {
         let stored = self.stored.as_deref().unwrap_or_default();
         let first = *self.first_rows.get(&key)?;
         let (bytes, at) =
             first.checked_sub(stored.len() / self.row_size).map_or((stored, first), |at| (&self.added, at));
         let bytes = &bytes[at * self.row_size..];
         let rows = bytes.chunks_exact(self.row_size).take(Label::of(bytes).passages.into());
-        rows.map(|row| probe.cosine(row)).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+        Some(rows.map(|row| probe.cosine(row)))
     }
 
     /// Takes the vectors of a message's passages.

@@ -3,6 +3,7 @@
 mod decode;
 mod escapes;
 mod fold;
+mod passages;
 mod redact;
 mod tokenize;
 
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 pub(crate) use decode::{Encoding, decode};
 pub(crate) use escapes::strip_escapes;
 pub(crate) use fold::{Fragment, fragments};
+pub(crate) use passages::{Cut, Seam, Seams, Size};
 pub(crate) use redact::MASK_PREFIX;
 pub(crate) use tokenize::{Glue, tokenize};
 

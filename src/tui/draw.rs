@@ -205,8 +205,15 @@ mod tests {
             ..Summary::default()
         };
         let session = Session { summary: Some(summary), ..Session::default() };
-        let matched =
-            Matched { session, key: 0, how: Match::All, score: 1.0, hit_count: 0, hits: Vec::new() };
+        let matched = Matched {
+            session,
+            key: 0,
+            how: Match::All,
+            score: 1.0,
+            hit_count: 0,
+            hits: Vec::new(),
+            passages: Vec::new(),
+        };
         let text = |is_selected| {
             crate::render::terminal::text(&card(&matched, is_selected, 60, Time(0))[2..], false)
         };

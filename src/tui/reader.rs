@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::model::Session;
 use crate::read::{Page, Shown};
 use crate::render::terminal::conversation::{Detail, Look};
-use crate::render::terminal::{HIT, Line, cards, wrap};
+use crate::render::terminal::{Line, cards, is_marked, wrap};
 use crate::search::Highlighter;
 
 /// Of a longer message, a search shows only this much, since laying it out would hold up typing.
@@ -24,6 +24,8 @@ pub(crate) struct Reader {
     /// The blocks that match, in order, and the one that was last gone to.
     hits: Vec<usize>,
     hit: Option<usize>,
+    /// The passage of that hit to open on, until another is gone to.
+    passage: String,
     /// Whether that hit is yet to be brought into view, which takes knowing the width.
     is_seeking: bool,
     /// The first row on the screen: a block, and a row of it.
@@ -48,6 +50,7 @@ impl Reader {
             highlighter: Highlighter::Nothing,
             hits: Vec::new(),
             hit: None,
+            passage: String::new(),
             is_seeking: true,
             top: (0, 0),
             is_at_end: false,
@@ -65,11 +68,12 @@ impl Reader {
         reader
     }
 
-    /// A session's heading, to which its parts are then added.
-    pub(super) fn of_session(session: &Session, highlighter: Highlighter) -> Self {
+    /// A session's heading, to which its parts are then added. It will open on `passage`.
+    pub(super) fn of_session(session: &Session, highlighter: Highlighter, passage: &str) -> Self {
         let heading =
             [session.id.clone()].into_iter().chain(session.project.clone()).map(|text| text.dim().into());
-        Self { highlighter, ..Self::of_lines(&cards::name(session), heading.collect()) }
+        let passage = passage.trim_matches('…').to_owned();
+        Self { highlighter, passage, ..Self::of_lines(&cards::name(session), heading.collect()) }
     }
 
     /// Adds a transcript whose messages at `hits` match. The reader opens at `opening`.
@@ -96,7 +100,8 @@ impl Reader {
     fn abridge(&self, Shown { message, .. }: &mut Shown) {
         let text = &message.text;
         if text.len() > LONGEST && !matches!(self.highlighter, Highlighter::Nothing) {
-            let hit = self.highlighter.find(text).first().map_or(0, |hit| hit.start);
+            let passage = text.find(&self.passage).filter(|_| !self.passage.is_empty());
+            let hit = passage.or_else(|| Some(self.highlighter.find(text).first()?.start)).unwrap_or(0);
             let start = text.floor_char_boundary(hit.saturating_sub(LONGEST / 2));
             let part = &text[start..text.floor_char_boundary(start + LONGEST)];
             (message.text, message.call) =
@@ -135,6 +140,7 @@ impl Reader {
             KeyCode::Char(letter @ ('n' | 'N')) if count > 0 => {
                 let next = if letter == 'n' { current } else { current.max(1) + 2 * count - 2 };
                 (self.hit, self.is_seeking) = (Some(self.hits[next % count]), true);
+                self.passage.clear();
                 self.laid_out.clear();
             }
             KeyCode::Char('t') => {
@@ -154,9 +160,14 @@ impl Reader {
         }
         self.height = height;
         if let Some(hit) = self.hit.filter(|_| std::mem::take(&mut self.is_seeking)) {
-            let is_marked = |row: &Line| row.spans.iter().any(|span| span.style.bg == HIT.bg);
-            self.top = (hit, self.block(hit).iter().position(is_marked).unwrap_or(0));
-            self.go_up(LEAD.min(height / 3));
+            let (lead, passage) = (LEAD.min(height / 3), self.passage.clone());
+            let rows = self.block(hit);
+            let start = row_of(&passage, rows);
+            let marked = rows.iter().skip(start.unwrap_or(0)).position(is_marked).unwrap_or(0);
+            // Where the passage is taller than the area, its first match must still show.
+            let skipped = if start.is_some() { (marked + 2 * lead).saturating_sub(height) } else { marked };
+            self.top = (hit, start.unwrap_or(0) + skipped);
+            self.go_up(lead);
         }
         while self.top.0 < self.blocks.len() && self.top.1 >= self.block(self.top.0).len() {
             self.top = (self.top.0 + 1, self.top.1 - self.block(self.top.0).len());
@@ -195,4 +206,19 @@ impl Reader {
             None => Vec::new(),
         })
     }
+}
+
+/// The row in which a passage starts. Only letters count, since the rows are laid out Markdown.
+fn row_of(passage: &str, rows: &[Line]) -> Option<usize> {
+    /// How many are compared: many to tell like places apart, and then few, which no link interrupts.
+    const COMPARED: [usize; 2] = [200, 24];
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).collect::<String>();
+    let (passage, mut all, mut ends) = (letters(passage), String::new(), Vec::new());
+    for row in rows {
+        all += &letters(&row.to_string());
+        ends.push(all.len());
+    }
+    let starts = COMPARED.iter().map(|length| &passage[..passage.floor_char_boundary(*length)]);
+    let at = starts.filter(|start| !start.is_empty()).find_map(|start| all.find(start))?;
+    Some(ends.partition_point(|end| *end <= at))
 }

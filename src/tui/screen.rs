@@ -34,6 +34,11 @@ impl Screen {
         Self { width: width.min(WIDEST), height, has_colour }
     }
 
+    /// Its width and its height.
+    pub fn size(self) -> (usize, usize) {
+        (self.width, self.height)
+    }
+
     pub fn text(self, lines: &[Line]) -> String {
         terminal::text(lines, self.has_colour)
     }

@@ -137,8 +137,8 @@ impl Preview {
         let (highlighter, candidates) = Typed::marks(view, &self.request, Some(key))?;
         let best = hits
             .iter()
-            .filter(|hit| hit.kind != Kind::Summary)
-            .filter_map(|hit| Some((view.entry_named(&hit.file)?, hit.n)));
+            .filter(|hit| hit.place.kind != Kind::Summary)
+            .filter_map(|hit| Some((view.entry_named(&hit.place.file)?, hit.place.n)));
         let entry = |at: u32| &view.catalog().entries[at as usize];
         let others = candidates.iter().map(|candidate| match entry(candidate.entry).preview {
             Some((holder, n)) => (entry(holder), n),
@@ -154,7 +154,8 @@ impl Preview {
                 && !parts.iter().any(|page| std::ptr::eq(*page, *part))
         };
         parts.extend(view.parts(key).filter(is_extra).collect::<Vec<_>>());
-        let mut reader = Reader::of_session(session, highlighter);
+        let passage = hits.first().and_then(|hit| hit.passage.as_ref()).map_or("", |passage| &passage.text);
+        let mut reader = Reader::of_session(session, highlighter, passage);
         for part in parts {
             let page = Page::new(view.transcript(part)?, &Pick::default(), view.settings.outlet);
             let opening = places.first().filter(|(holder, _)| std::ptr::eq(*holder, part)).map(|(_, n)| *n);

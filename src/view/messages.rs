@@ -114,7 +114,11 @@ pub(crate) struct Fetcher<'a> {
     record: (Range<u64>, Vec<Message>),
 }
 
-impl Fetcher<'_> {
+impl<'a> Fetcher<'a> {
+    pub fn entry(&self) -> &'a Entry {
+        self.entry
+    }
+
     /// Message `n`. Only its kind and text are sure to be complete.
     pub fn message(&mut self, n: u32) -> Result<&Message> {
         let lost = || {

@@ -8,6 +8,7 @@ mod messages;
 use std::sync::Arc;
 
 use self::messages::Chunks;
+pub(crate) use self::messages::Fetcher;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Catalog, Entry, Group, Index};
 use crate::model::{Part, State};

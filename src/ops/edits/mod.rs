@@ -44,7 +44,7 @@ pub(crate) fn edits(view: &View, request: &Request) -> Result<Edits> {
     let name = FileName::new(view, typed.ok_or_else(|| Error::usage("name the file whose edits to show"))?);
     let filter = Filter { kinds: Vec::new(), include_caller: true, ..request.filter.clone() };
     let selection = Selection::new(view, &filter)?;
-    let ranking = Ranking::new(view, &selection, request)?;
+    let ranking = Ranking::in_full(view, &selection, request)?;
     let of_each =
         ranking.sessions.par_iter().map(|ranked| in_session(view, &selection, ranked.session, &name));
     let mut all: Vec<(Time, Edited)> = of_each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

@@ -9,19 +9,15 @@ mod stretch;
 use rayon::prelude::*;
 
 use self::sequel::Sequel;
-use crate::calls::error_line;
+use crate::calls::{error_line, is_shell};
 use crate::error::Result;
 use crate::index::Entry;
 use crate::model::{Fix, Kind, Outcome};
-use crate::search::{Answer, Hit};
+use crate::search::{Answer, BATCH, Hit};
 use crate::view::View;
 
-/// How far apart a call and its result can be, when several calls are made at once.
-const BATCH: u32 = 16;
 /// How far back the failure may lie that a reply talks about.
 const QUOTED_FROM: u32 = 3;
-/// Parts of the names that agents give to the tool that runs commands.
-const SHELLS: [&str; 5] = ["bash", "shell", "exec", "command", "terminal"];
 const TROUBLE: [&str; 4] = ["error", "fail", "panic", "exception"];
 
 /// Gives each hit that is a failure what followed it. A session shows each fix once.
@@ -31,11 +27,11 @@ pub(super) fn attach(view: &View, answer: &mut Answer) -> Result<()> {
     }
     answer.sessions.par_iter_mut().try_for_each(|matched| {
         let mut shown = Vec::new();
-        for hit in matched.hits.iter_mut().filter(|hit| !hit.abandoned) {
-            let entry = &view.catalog().entries[hit.entry as usize];
+        for hit in matched.hits.iter_mut().filter(|hit| !hit.place.abandoned) {
+            let entry = &view.catalog().entries[hit.place.entry as usize];
             let Some(n) = suspect(view, entry, hit)? else { continue };
-            hit.fix = fix_of(view, entry, n)?.filter(|fix| !shown.contains(&(hit.entry, fix.end)));
-            shown.extend(hit.fix.iter().map(|fix| (hit.entry, fix.end)));
+            hit.fix = fix_of(view, entry, n)?.filter(|fix| !shown.contains(&(hit.place.entry, fix.end)));
+            shown.extend(hit.fix.iter().map(|fix| (hit.place.entry, fix.end)));
         }
         Ok(())
     })
@@ -48,16 +44,16 @@ fn suspect(view: &View, entry: &Entry, hit: &Hit) -> Result<Option<u32>> {
             && view.index().tool(entry, *n).is_some_and(is_shell)
             && stretch::is_within_reach(view, entry, *n)
     };
-    if !stretch::is_within_reach(view, entry, hit.n) {
+    if !stretch::is_within_reach(view, entry, hit.place.n) {
         return Ok(None);
     }
     let mut fetcher = view.fetcher(entry);
-    let found = match hit.kind {
-        Kind::User => Some(hit.n),
-        Kind::ToolResult => Some(hit.n).filter(is_shell_result),
-        Kind::ToolCall if hit.tool.as_deref().is_some_and(is_shell) => {
-            let (id, mut answer) = (fetcher.message(hit.n)?.call_id.clone(), None);
-            for n in (hit.n..=hit.n + BATCH).filter(is_shell_result) {
+    let found = match hit.place.kind {
+        Kind::User => Some(hit.place.n),
+        Kind::ToolResult => Some(hit.place.n).filter(is_shell_result),
+        Kind::ToolCall if hit.place.tool.as_deref().is_some_and(is_shell) => {
+            let (id, mut answer) = (fetcher.message(hit.place.n)?.call_id.clone(), None);
+            for n in (hit.place.n..=hit.place.n + BATCH).filter(is_shell_result) {
                 if fetcher.message(n)?.call_id == id {
                     answer = Some(n);
                     break;
@@ -67,22 +63,18 @@ fn suspect(view: &View, entry: &Entry, hit: &Hit) -> Result<Option<u32>> {
         }
         // A reply that quotes an error outranks the output that it quotes.
         Kind::Assistant | Kind::Thinking if mentions(&hit.text, &TROUBLE) => {
-            (hit.n.saturating_sub(QUOTED_FROM).max(1)..hit.n).rfind(is_shell_result)
+            (hit.place.n.saturating_sub(QUOTED_FROM).max(1)..hit.place.n).rfind(is_shell_result)
         }
         _ => None,
     };
     let Some(n) = found else { return Ok(None) };
     let message = fetcher.message(n)?;
-    let is_meant = !matches!(hit.kind, Kind::Assistant | Kind::Thinking) || {
+    let is_meant = !matches!(hit.place.kind, Kind::Assistant | Kind::Thinking) || {
         let text = message.text.to_lowercase();
         hit.highlights.iter().all(|span| text.contains(&hit.text[span.clone()].to_lowercase()))
     };
     let has_failed = message.outcome == Some(Outcome::Failed) || error_line(&message.text).is_some();
     Ok((is_meant && has_failed).then_some(n))
-}
-
-fn is_shell(tool: &str) -> bool {
-    mentions(tool, &SHELLS)
 }
 
 fn mentions(text: &str, words: &[&str]) -> bool {

@@ -36,7 +36,7 @@ pub(crate) fn status(view: &View, request: &Request) -> Result<Status> {
     let here = || request.filter.session.is_none().then(|| current_project(view));
     let filter = Filter { project: request.filter.project.clone().or_else(here), ..request.filter.clone() };
     let selection = Selection::new(view, &filter)?;
-    let ranking = Ranking::new(view, &selection, request)?;
+    let ranking = Ranking::in_full(view, &selection, request)?;
     let (automated, mut sessions): (Vec<u32>, Vec<u32>) =
         (ranking.sessions.iter().map(|ranked| ranked.session))
             .partition(|&session| filter.session.is_none() && view.is_automated(session));

@@ -69,6 +69,8 @@ pub(crate) struct Report<'a> {
 pub(crate) fn plan(view: &View, request: &Request, limit: Option<usize>, force: bool) -> Result<Plan> {
     let selection = Selection::new(view, &request.filter)?;
     let (mut due, mut skipped) = (Vec::new(), Skipped::default());
+    // Money is spent on these, so they are never a guess.
+    let request = &Request { strict: true, ..request.clone() };
     for ranked in Ranking::new(view, &selection, request)?.sessions.iter().skip(request.offset) {
         let session = view.describe(ranked.session);
         if session.automated && request.filter.session.is_none() {

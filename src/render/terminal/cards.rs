@@ -1,50 +1,13 @@
-//! The sessions of an answer as styled lines.
+//! The parts of a session's card, as styled lines.
 
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::{Line, diff_line, fit, marked, spread, wrap};
+use super::{Line, fit, marked, spread};
 use crate::model::{Session, Summary, Time};
-use crate::render::{plain, units};
-use crate::search::{Answer, Hit, Match, Matched};
+use crate::render::units;
+use crate::search::{Hit, Match, Matched};
 use crate::text::one_line;
-
-/// What stands before the lines of a card in a printed answer.
-const INDENT: &str = "    ";
-
-/// An answer as it is printed on a terminal. The first session is number `offset + 1`.
-pub(crate) fn answer(answer: &Answer, offset: usize, width: usize, now: Time) -> Vec<Line> {
-    let (mut lines, inner) = (Vec::new(), width.saturating_sub(INDENT.len()));
-    for (number, matched) in (offset + 1..).zip(&answer.sessions) {
-        let mut heading = Line::from(format!("{number:>2}  ").dim());
-        heading.extend(title(&matched.session, inner, now));
-        let mut body = vec![facts(matched)];
-        body.extend(matched.session.summary.iter().map(summary));
-        body.extend(matched.hits.is_empty().then(|| first_prompt(&matched.session)).flatten());
-        for hit in &matched.hits {
-            body.extend([excerpt(hit, inner), plain::place(hit, &matched.session).dim().into()]);
-            body.extend(hit.fix.iter().flat_map(plain::fix_lines).map(|line| diff_line(&line)));
-        }
-        body.push(matched.session.id.clone().dim().into());
-        lines.push(fit(heading, width));
-        for mut line in body {
-            line.spans.insert(0, INDENT.into());
-            lines.push(fit(line, width));
-        }
-        lines.push(Line::default());
-    }
-    let total = units::counted(answer.total as u64, "session");
-    let count = match answer.sessions.len() {
-        0 => plain::answer(answer).lines().next().unwrap_or_default().to_owned().into(),
-        shown if shown == answer.total => total.dim(),
-        shown => format!("{shown} of {total}; --limit shows more, -i browses them").dim(),
-    };
-    let notes = answer.notes.iter().map(|note| format!("Note: {note}").italic());
-    lines.extend(
-        [count].into_iter().chain(notes).flat_map(|text| wrap(&text.into(), width, &"".into(), &"".into())),
-    );
-    lines
-}
 
 /// A session's name: its title, or else what it was first asked.
 pub(crate) fn name(session: &Session) -> String {

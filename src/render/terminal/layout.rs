@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Line;
 
 /// What a search matched. The underline shows it where there is no colour.
-pub(crate) const HIT: Style = Style::new().black().on_yellow().underlined().remove_modifier(Modifier::DIM);
+const HIT: Style = Style::new().black().on_yellow().underlined().remove_modifier(Modifier::DIM);
 
 /// What a terminal draws as one character, and its style.
 type Glyph<'a> = (&'a str, Style);
@@ -87,6 +87,11 @@ pub(crate) fn marked(line: Line, hits: &[Range<usize>]) -> Line {
         offset += symbol.len();
         (symbol, if is_hit { style.patch(HIT) } else { style })
     }))
+}
+
+/// Whether any of a line is in the style of a hit.
+pub(crate) fn is_marked(line: &Line) -> bool {
+    line.spans.iter().any(|span| span.style.bg == HIT.bg)
 }
 
 #[cfg(test)]

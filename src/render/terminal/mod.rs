@@ -3,6 +3,7 @@
 //! Only the terminal's own named colours are used, and neither white nor yellow for text, so that
 //! light themes read as well as dark ones.
 
+mod answer;
 pub(crate) mod cards;
 pub(crate) mod conversation;
 mod layout;
@@ -11,8 +12,9 @@ mod prose;
 use anstyle::{AnsiColor, Effects};
 use ratatui::style::{Color, Modifier, Style};
 
+pub(crate) use answer::answer;
 pub(crate) use cards::summary_fields;
-pub(crate) use layout::{HIT, fit, marked, spread, wrap};
+pub(crate) use layout::{fit, is_marked, marked, spread, wrap};
 
 pub(crate) type Line = ratatui::text::Line<'static>;
 

@@ -71,6 +71,29 @@ fn there_are_four_read_only_tools_with_schemas() {
 }
 
 #[test]
+fn what_an_agent_is_told_of_the_tools_stays_under_7_kb() {
+    let tools = Client::start(&Machine::new()).request("tools/list", json!({}))["tools"].take();
+    let told =
+        json!([each(&tools, "name"), each(&tools, "description"), each(&tools, "inputSchema")]).to_string();
+    assert!(told.len() < 7000, "{}", told.len());
+}
+
+#[test]
+fn one_call_gives_the_passages_around_a_hit() {
+    let machine = Machine::new();
+    let session =
+        Claude::new("s").user("why is the export slow?").assistant("It opens a connection for each row.");
+    session.failing("make export", "no rule").write(&machine);
+    let mut client = Client::start(&machine);
+    let found = client.call("search", json!({"query": "why is the export slow?"}))["sessions"][0].take();
+    assert_eq!(each(&found["hits"], "passage"), ["why is the export slow?", "make export"]);
+    assert_eq!(found["hits"][1]["outcome"], "failed");
+    let reply =
+        json!({"file": "s", "n": 2, "kind": "assistant", "passage": "It opens a connection for each row."});
+    assert_eq!(found["passages"][0], reply);
+}
+
+#[test]
 fn two_calls_reach_a_passage_written_after_the_server_started() {
     let machine = Machine::new();
     let mut client = Client::start(&machine);

@@ -1,5 +1,6 @@
 //! Searching, and the promises about what is stored.
 
+mod answers;
 mod crashes;
 mod damage;
 mod doctor;
@@ -9,6 +10,7 @@ mod filters;
 mod formats;
 mod freshness;
 mod output;
+mod passages;
 mod properties;
 mod queries;
 mod ranking;

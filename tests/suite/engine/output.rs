@@ -26,7 +26,7 @@ fn text_is_that_of_the_python_script() {
     assert_eq!(
         first.ok(),
         format!(
-            "Found 1 sessions (index: 1 sessions, 2 messages):\n\n{head}    > the ring **buffer** wraps early\n      user #1\n\n"
+            "Found 1 sessions (index: 1 sessions, 2 messages):\n\n{head}    > the ring **buffer** wraps early\n      user #1\n      assistant #2\n        Yes.\n\n"
         )
     );
     let second = machine.recall(&[]);
@@ -48,13 +48,21 @@ fn json_describes_the_session_and_its_hits() {
     let mut answer = machine.json(&["release"]);
     let session = answer["sessions"][0].as_object_mut().unwrap();
     assert!(session.remove("score").unwrap().as_f64().unwrap() > 0.0);
-    let hit = json!({"file": file, "n": 2, "kind": "tool_call", "tool": "Bash", "time": "2026-03-04T10:00:10Z", "text": "cargo build --release"});
+    let hit = json!({
+        "file": file, "n": 2, "kind": "tool_call", "tool": "Bash", "time": "2026-03-04T10:00:10Z", "outcome": "ok",
+        "text": "cargo build --release", "passage": "cargo build --release",
+    });
+    let passages = json!([
+        {"file": file, "n": 3, "kind": "tool_result", "tool": "Bash", "time": "2026-03-04T10:00:20Z", "outcome": "ok", "passage": "Finished"},
+        {"file": file, "n": 1, "kind": "user", "tool": null, "time": "2026-03-04T10:00:00Z", "outcome": null, "passage": "build it"},
+    ]);
     let expected = json!({
         "id": "s1", "source": "claude", "project": "/work/shop", "projects": ["/work/shop"], "branch": "main",
         "title": null, "first_prompt": "build it", "started": "2026-03-04T10:00:00Z", "updated": "2026-03-04T10:00:20Z",
         "file": file, "deleted": false, "machine": null, "parent": null, "messages": 1,
         "tokens": {"input": 10, "output": 20, "cache_read": 0, "cache_write": 0}, "cost_usd": 0.00033, "cost_estimated": true,
         "resume": {"cwd": "/work/shop", "argv": ["claude", "--resume", "s1"]}, "match": "all", "hit_count": 1, "hits": [hit],
+        "passages": passages,
     });
     let index = json!({"sessions": 1, "messages": 1});
     assert_eq!(

@@ -42,11 +42,9 @@ fn a_synonym_is_found_in_chat_but_not_in_tool_output() {
 
 #[test]
 fn the_excerpt_is_the_passage_that_matched() {
-    let machine = machine(&[("long", &format!("{}\n\nThe vehicle stalls.", "Bake a cake. ".repeat(46)))]);
-    assert_eq!(
-        machine.json(&["--semantic", "car"])["sessions"][0]["hits"][0]["text"],
-        "…The vehicle stalls."
-    );
+    let machine = machine(&[("long", &format!("{}\n\nThe vehicle stalls.", "Bake a cake. ".repeat(68)))]);
+    let hit = &machine.json(&["--semantic", "car"])["sessions"][0]["hits"][0];
+    assert_eq!([&hit["text"], &hit["passage"]], ["…The vehicle stalls.", "The vehicle stalls."]);
 }
 
 #[test]

@@ -165,6 +165,14 @@ fn a_dry_run_needs_no_key_and_gives_a_cost() {
 }
 
 #[test]
+fn only_sessions_with_every_word_are_sent() {
+    let machine = machine(&["the deploy failed at night", "deploy it"]);
+    let planned =
+        |query| machine.json(&["--summarize", "--dry-run", query])["sessions"].as_array().unwrap().len();
+    assert_eq!(["why did the deploy fail?", "deploy zebras", "deplyo"].map(planned), [1, 0, 0]);
+}
+
+#[test]
 fn more_than_fifty_need_a_yes() {
     let (machine, server) = (machine(&["work"; 51]), obliging());
     let refused = summarize(&machine, &server, &[]);

@@ -34,7 +34,7 @@ fn the_preview_opens_at_a_hit_steps_to_the_next_and_unfolds() {
         (0..30).fold(session, |session, n| session.bash(&format!("step {n}"), "folded output"))
     };
     let session = filler(filler(Claude::new(ID).user("begin")).assistant("needle needle one"))
-        .assistant("a later needle two");
+        .bash("ls", "a later needle two");
     let (machine, _) = machine_with(&session);
     let mut terminal = browse(&machine, &["needle"]);
     terminal.shows("hit 1/2").press("\t").shows("q back").shows("│ needle needle one");
@@ -42,6 +42,16 @@ fn the_preview_opens_at_a_hit_steps_to_the_next_and_unfolds() {
     terminal.press("n").shows("hit 2/2").shows("│ a later needle two");
     terminal.press("N").shows("hit 1/2").press("t").shows("folded output");
     terminal.press("g").shows("│ begin").press("?").shows("filter by agent");
+}
+
+#[test]
+fn the_preview_opens_on_the_passage_rather_than_on_the_first_match() {
+    let filler = "Nothing to see in this paragraph, which only takes up room.\n\n".repeat(60);
+    let reply = format!(
+        "A ring, at first.\n\n{filler}## Cause\n\nThe ring buffer wraps.\n\nSo it is **lost**.\n\n{filler}"
+    );
+    let (machine, _) = machine_with(&Claude::new(ID).user("begin").assistant(&reply));
+    browse(&machine, &["ring", "buffer"]).shows("│ Cause").shows("│ So it is lost.");
 }
 
 #[test]

@@ -1,0 +1,211 @@
+//! Which messages of a session are worth reading, going by the index alone.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::role::Role;
+use super::words::{LANES, MEANING, Words, strength};
+use super::{Candidate, Scorer, Selection, neighbours};
+use crate::index::{Doc, Entry};
+use crate::model::Kind;
+use crate::query::{Intent, Need};
+
+/// A message with more words than this has some of any query's by chance.
+const FOCUSED: f32 = 120.0;
+const DILUTION: f32 = 0.25;
+/// What is left of the score of a message that was rewound.
+const ABANDONED: f32 = 0.8;
+/// What the first message of a transcript loses against the last, which may have overruled it.
+const EARLIER: f32 = 0.04;
+/// So many messages from the nearest match, too little is left of its words to make a lead.
+const REACH: u32 = 16;
+/// With less of the best message's score than this, one that does not match is no lead.
+const WEAKEST: f32 = 0.3;
+/// How much of the query its meaning is, if that is searched too.
+const MEANING_SHARE: f32 = 0.45;
+
+/// How near texts are in meaning to a query, from 0 to 1. A message is named by its fingerprint.
+pub(crate) trait Meaning: Sync {
+    fn of_message(&self, key: u64) -> f32;
+    /// For each stretch of the message's `text` that was compared.
+    fn of_passages(&self, key: u64, text: &str) -> Vec<(Range<usize>, f32)>;
+}
+
+/// A message that matches, or that stands by some that do.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Lead {
+    /// Its transcript's position in the catalog.
+    pub entry: u32,
+    pub n: u32,
+    pub is_match: bool,
+    /// About how likely it is to be the answer, and to show that its session has that. Up to 1.
+    pub score: f32,
+    evidence: f32,
+    /// The shares of its words that make up those two, for its role and its place.
+    pub(super) fitness: f32,
+    pub(super) trust: f32,
+    pub(super) role: Role,
+    /// How close its form of each word is to the one that was typed.
+    pub(super) forms: Words,
+    /// What a passage of it is credited with, from the rest of it and from other messages.
+    pub(super) within: Words,
+    pub(super) around: Words,
+}
+
+impl Lead {
+    fn blank(entry: u32, n: u32, role: Role) -> Self {
+        Self { entry, n, role, ..Self::default() }
+    }
+
+    /// A message through which a session passed a filter, where there are no words to weigh.
+    pub(super) fn witness(candidate: &Candidate) -> Self {
+        Self { is_match: true, ..Self::blank(candidate.entry, candidate.n, Role::Call) }
+    }
+}
+
+/// Weighs messages by their words and their neighbours'.
+pub(crate) struct Scout<'a> {
+    scorer: &'a Scorer<'a>,
+    selection: &'a Selection,
+    pub(super) intent: Intent,
+    pub(super) meaning: Option<&'a dyn Meaning>,
+    /// The lane of each leaf that has one.
+    lanes: Vec<Option<usize>>,
+    /// They add up to 1.
+    weights: Words,
+}
+
+impl<'a> Scout<'a> {
+    pub(super) fn new(
+        scorer: &'a Scorer<'a>,
+        selection: &'a Selection,
+        intent: Intent,
+        meaning: Option<&'a dyn Meaning>,
+    ) -> Self {
+        let (leaves, sessions) = (&scorer.matches.leaves, &scorer.matches.sessions);
+        let mut rarest: Vec<usize> = (0..leaves.len())
+            .filter(|&leaf| leaves[leaf].need != Need::Optional && !sessions[leaf].is_empty())
+            .collect();
+        rarest.sort_by(|a, b| scorer.rarity(*b).total_cmp(&scorer.rarity(*a)));
+        let (mut lanes, mut weights) = (vec![None; leaves.len()], Words::default());
+        for (leaf, lane) in rarest.into_iter().zip(0..MEANING) {
+            (lanes[leaf], weights.0[lane]) = (Some(lane), scorer.rarity(leaf));
+        }
+        let of_meaning = meaning.map_or(0.0, |_| MEANING_SHARE);
+        let total = weights.weighed(Words([1.0; LANES])).max(f32::EPSILON);
+        weights = weights.times((1.0 - of_meaning) / total);
+        weights.0[MEANING] = of_meaning;
+        Self { scorer, selection, intent, meaning, lanes, weights }
+    }
+
+    /// What each word counts for in a message of that role. Only chat has a meaning to go by.
+    pub(super) fn weights(&self, role: Role) -> Words {
+        if role.is_chat() || role == Role::Digest {
+            return self.weights;
+        }
+        let mut weights = self.weights.times(1.0 / (1.0 - self.weights.0[MEANING]));
+        weights.0[MEANING] = 0.0;
+        weights
+    }
+
+    /// The lane of each phrase of the query that has one.
+    pub(super) fn lanes_of_phrases(&self) -> FxHashMap<usize, usize> {
+        let leaves = self.scorer.matches.leaves.iter().zip(&self.lanes);
+        leaves.filter_map(|(leaf, lane)| Some((leaf.phrase, (*lane)?))).collect()
+    }
+
+    /// A session's matching messages and their worthiest neighbours, best first.
+    pub fn leads(&self, session: u32) -> Vec<Lead> {
+        let (view, mut leads) = (self.scorer.view, Vec::new());
+        for &at in &view.group(session).entries {
+            let entry = &view.catalog().entries[at as usize];
+            let counts =
+                |lead: &Lead| lead.is_match || lead.score > 0.0 && self.selection.admits(view, entry, lead.n);
+            leads.extend(self.in_entry(at, entry).into_iter().filter(counts));
+        }
+        let best = leads.iter().fold(0.0, |best, lead| lead.score.max(best));
+        leads.retain(|lead| lead.is_match || lead.score >= best * WEAKEST);
+        leads.sort_by(|a, b| b.score.total_cmp(&a.score));
+        leads
+    }
+
+    /// How much of the query one exchange of a session has, up to 1.
+    pub fn evidence(&self, session: u32) -> f32 {
+        let view = self.scorer.view;
+        let entries = view.group(session).entries.iter();
+        let leads = entries.flat_map(|&at| self.in_entry(at, &view.catalog().entries[at as usize]));
+        leads.filter(|lead| lead.is_match).fold(0.0, |best, lead| lead.evidence.max(best))
+    }
+
+    /// The messages of a transcript from a little before its first match to a little after its last.
+    fn in_entry(&self, at: u32, entry: &Entry) -> Vec<Lead> {
+        let Some(stretch) = self.stretch(entry) else { return Vec::new() };
+        let (view, mut leads) = (self.scorer.view, self.blank(at, entry, stretch.clone()));
+        self.scorer.each_posting(entry, |leaf, n, posting, doc| {
+            let lead = &mut leads[(n - stretch.start) as usize];
+            lead.is_match |= self.scorer.matches.leaves[leaf].need != Need::Optional;
+            if let Some(lane) = self.lanes[leaf] {
+                lead.forms.0[lane] = posting.quality;
+                lead.within.0[lane] = posting.quality * strength(posting.count) * focus(doc);
+            }
+        });
+        if let Some(meaning) = self.meaning {
+            for (lead, (_, detail)) in leads.iter_mut().zip(view.index().docs(entry)) {
+                let counts = |near: &f32| *near > 0.0 && self.selection.admits(view, entry, lead.n);
+                lead.within.0[MEANING] =
+                    Some(meaning.of_message(detail.fingerprint)).filter(counts).unwrap_or(0.0);
+                lead.is_match |= lead.within.0[MEANING] > 0.0;
+            }
+        }
+        neighbours::spread(&mut leads);
+        let count = entry.facts.messages as f32;
+        for lead in &mut leads {
+            let words = lead.within.amid(lead.around).weighed(self.weights(lead.role));
+            let place = 1.0 - EARLIER * (1.0 - lead.n as f32 / count);
+            lead.fitness = lead.trust * place * lead.role.fitness(self.intent);
+            lead.trust *= lead.role.witness(self.intent);
+            (lead.score, lead.evidence) = (words * lead.fitness, words * lead.trust);
+        }
+        leads
+    }
+
+    /// The positions of the messages that are worth weighing. They end with a turn.
+    fn stretch(&self, entry: &Entry) -> Option<Range<u32>> {
+        let end = entry.facts.messages + 1;
+        if self.meaning.is_some() {
+            return (!entry.shadowed).then_some(1..end);
+        }
+        let (mut first, mut last) = (end, 0);
+        self.scorer.each_posting(entry, |_, n, _, _| (first, last) = (first.min(n), last.max(n)));
+        let is_prompt =
+            |n: &u32| self.scorer.view.index().doc(entry, *n).is_some_and(|(it, _)| it.kind() == Kind::User);
+        (first <= last)
+            .then(|| first.saturating_sub(REACH).max(1)..(last + REACH..end).find(is_prompt).unwrap_or(end))
+    }
+
+    /// A lead with no words for each message in a stretch of a transcript.
+    fn blank(&self, at: u32, entry: &Entry, stretch: Range<u32>) -> Vec<Lead> {
+        let (index, mut roles) = (self.scorer.view.index(), FxHashMap::default());
+        let blank = |((doc, _), n): ((&Doc, _), u32)| {
+            let (kind, tool) = (doc.kind(), index.tool(entry, n));
+            let role = *roles.entry((kind, tool)).or_insert_with(|| Role::of(kind, tool));
+            let trust = match () {
+                () if doc.is_hidden() => 0.0,
+                () if entry.facts.is_abandoned(n) => ABANDONED,
+                () => 1.0,
+            };
+            Lead { trust, ..Lead::blank(at, n, role) }
+        };
+        let mut leads: Vec<Lead> =
+            index.docs(entry).skip(stretch.start as usize - 1).zip(stretch).map(blank).collect();
+        let ends = leads.split_mut(|lead| lead.role == Role::Prompt).filter_map(<[_]>::last_mut);
+        ends.filter(|last| last.role == Role::Remark).for_each(|last| last.role = Role::Conclusion);
+        leads
+    }
+}
+
+/// How much it means that a message of this length has a word.
+fn focus(doc: Doc) -> f32 {
+    if doc.words() > FOCUSED { (FOCUSED / doc.words()).powf(DILUTION) } else { 1.0 }
+}
