@@ -26,12 +26,22 @@ pub struct Machine {
     pub home: PathBuf,
     pub data: PathBuf,
     pub scale: usize,
+    /// An earlier build of recall.
+    pub release: Option<PathBuf>,
 }
 
 impl Machine {
-    pub fn new(scale: usize) -> Result<Self> {
+    pub fn new(scale: usize, release: Option<&Path>) -> Result<Self> {
         let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        Ok(Self { home: scratch.path().join("home"), data: scratch.path().join("data"), scratch, scale })
+        let release =
+            release.map(|it| it.canonicalize().with_context(|| it.display().to_string())).transpose()?;
+        Ok(Self {
+            home: scratch.path().join("home"),
+            data: scratch.path().join("data"),
+            scratch,
+            scale,
+            release,
+        })
     }
 
     /// All that a command sees of the environment.

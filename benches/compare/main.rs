@@ -1,6 +1,6 @@
 //! Runs recall and its peers as whole processes on generated histories, and prints a table.
 //!
-//!     cargo bench --bench compare -- [--scale 1,10] [--only GROUP,...] [--history DIR]
+//!     cargo bench --bench compare -- [--scale 1,10] [--only GROUP,...] [--history DIR] [--against RECALL]
 //!
 //! Commands that are compared run in turn, so that each ratio is from one run on one machine.
 //! docs/performance.md has the method.
@@ -27,9 +27,10 @@ use crate::table::Table;
 type Group = fn(&Machine, &mut Table) -> Result<()>;
 
 /// In the order in which they run. The last three add to the history.
-const GROUPS: [(&str, Group); 8] = [
+const GROUPS: [(&str, Group); 9] = [
     ("index", rows::first_index),
     ("search", rows::searches),
+    ("release", rows::against_release),
     ("exact", rows::exact),
     ("live", live::servers),
     ("semantic", rows::semantic),
@@ -49,6 +50,9 @@ struct Args {
     /// Use a copy of this home folder in place of a generated one
     #[arg(long)]
     history: Option<PathBuf>,
+    /// An earlier build of recall, for the `release` rows
+    #[arg(long)]
+    against: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -59,7 +63,7 @@ fn main() -> Result<()> {
     // `cargo test --all-targets` runs this too, without the flag.
     let scales = if args.history.is_some() { &[1][..] } else { &args.scale };
     for &scale in scales.iter().filter(|_| args.bench) {
-        let machine = Machine::new(scale)?;
+        let machine = Machine::new(scale, args.against.as_deref())?;
         match &args.history {
             Some(home) => history::copy(home, &machine.home, |_| true)?,
             None => history::write(&machine.home, scale * history::SESSIONS)?,

@@ -107,6 +107,19 @@ pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
+/// Each build has a data folder of its own, since their indexes may differ.
+pub fn against_release(machine: &Machine, table: &mut Table) -> Result<()> {
+    let Some(release) = machine.release.as_ref().map(|path| path.to_string_lossy()) else { return Ok(()) };
+    let [own, its] = ["data", "release"]
+        .map(|name| format!("RECALL_DATA_DIR={}", machine.data.with_file_name(name).display()));
+    for (work, query, most) in [("Warm search, rare word", RARE, 1.2), ("Plain question", QUESTION, 2.0)] {
+        let lines = [vec!["env", &own, RECALL, query], vec!["env", &its, &release, query]];
+        let [own, its] = machine.race(rounds(machine, 200), lines)?;
+        table.time(work, own, ("the earlier build", its), AtMost(most));
+    }
+    Ok(())
+}
+
 pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
     for (work, text, most) in
         [("`--exact`, rare word", &RARE[2..], 1.0), ("`--exact`, common words", "is None:", 5.0)]
