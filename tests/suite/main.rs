@@ -1,6 +1,8 @@
 //! Tests of the built commands. They link as one program, which saves build time.
 
 mod agents;
+#[cfg(all(feature = "semantic", feature = "summarize"))]
+mod contract;
 mod engine;
 mod meaning;
 mod people;

@@ -5,9 +5,9 @@ mod providers;
 #[cfg(feature = "semantic")]
 mod semantic;
 #[cfg(any(feature = "semantic", feature = "summarize"))]
-mod server;
+pub mod server;
 #[cfg(feature = "summarize")]
-mod summaries;
+pub mod summaries;
 #[cfg(feature = "semantic")]
 mod toy;
 

@@ -40,7 +40,7 @@ pub fn machine(prompts: &[&str]) -> Machine {
     machine
 }
 
-fn arguments<'a>(server: &'a Server, more: &[&'a str]) -> Vec<&'a str> {
+pub fn arguments<'a>(server: &'a Server, more: &[&'a str]) -> Vec<&'a str> {
     [&["--summarize", "--summary-model", "compatible:small", "--summary-url", &server.url], more].concat()
 }
 
@@ -48,7 +48,7 @@ pub fn summarize(machine: &Machine, server: &Server, more: &[&str]) -> Output {
     machine.recall(&arguments(server, more))
 }
 
-fn obliging() -> Server {
+pub fn obliging() -> Server {
     Server::new(|_| completion(summary()))
 }
 

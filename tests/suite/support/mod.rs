@@ -1,6 +1,7 @@
 //! A scratch machine on which the commands are run as a user would run them.
 
 mod claude;
+mod mcp;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use claude::Claude;
+pub use mcp::Client;
 use serde_json::Value;
 
 pub const RECALL: &str = env!("CARGO_BIN_EXE_recall");
