@@ -34,8 +34,9 @@ pub(crate) fn client(env: &Env, url: &str) -> Result<ConfigBuilder<AgentScope>> 
         .tls_config(tls.build()))
 }
 
+/// The system's store, which has a company's own root too, unless a file is named instead.
 fn roots(env: &Env) -> Result<RootCerts> {
-    let Some(file) = env.path("SSL_CERT_FILE") else { return Ok(RootCerts::WebPki) };
+    let Some(file) = env.path("SSL_CERT_FILE") else { return Ok(RootCerts::PlatformVerifier) };
     let pem = fs::read(&file).doing("read", &file)?;
     let certificates = parse_pem(&pem).filter_map(|item| match item {
         Ok(PemItem::Certificate(certificate)) => Some(certificate),

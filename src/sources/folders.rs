@@ -10,15 +10,7 @@ const LONGEST_PATH: usize = 1024;
 pub(super) fn from_uri(uri: &str) -> String {
     let after_host = uri.split_once("://").and_then(|(_, rest)| rest.get(rest.find('/')?..));
     let Some(escaped) = after_host else { return uri.to_owned() };
-    let mut pieces = escaped.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece.bytes().skip(2))),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    let path = String::from_utf8_lossy(&bytes);
+    let path = percent_encoding::percent_decode_str(escaped).decode_utf8_lossy();
     // On Windows the slash before the drive is no part of the path.
     path[usize::from(path.as_bytes().get(2) == Some(&b':'))..].to_owned()
 }

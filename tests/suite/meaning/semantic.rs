@@ -1,7 +1,10 @@
 //! `--embed` and `--semantic`.
 
 use std::fs;
+use std::io::Read;
+use std::net::TcpListener;
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use super::server::Server;
 use super::toy;
@@ -158,6 +161,25 @@ fn the_first_use_downloads_the_models_and_says_so() {
     );
     assert_eq!(found(&machine, &["login"]), ["a"]);
     assert_eq!(hub.requests().len(), 7);
+}
+
+#[test]
+fn a_download_goes_through_a_socks_proxy() {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut machine = Machine::new();
+    // With `socks5h` the name goes to the proxy, and is looked up nowhere.
+    machine.set("all_proxy", format!("socks5h://{}", proxy.local_addr().unwrap()));
+    machine.set("HF_ENDPOINT", "http://models.invalid");
+    let (heard, greeting) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut version = [0];
+        let (mut client, _) = proxy.accept().unwrap();
+        client.read_exact(&mut version).unwrap();
+        heard.send(version).unwrap();
+    });
+    let failed = machine.recall(&["--embed"]);
+    assert!(failed.code == 1 && failed.stderr.contains("cannot download"), "{failed:?}");
+    assert_eq!(greeting.try_recv(), Ok([5]));
 }
 
 #[test]
