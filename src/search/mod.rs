@@ -81,10 +81,7 @@ pub(crate) struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     pub fn new(view: &'a View, selection: &'a Selection, request: &Request) -> Result<Self> {
         let text = if request.exact { &request.query } else { request.query.trim() };
-        let (sessions, highlighter, query, notes) =
-            (Vec::new(), Highlighter::Nothing, text.to_owned(), Vec::new());
-        let intent = Intent::Any;
-        let mut ranking = Self { view, selection, sessions, scorer: None, highlighter, intent, query, notes };
+        let mut ranking = Self::blank(view, selection, text);
         if text.is_empty() {
             ranking.list();
             return Ok(ranking);
@@ -100,6 +97,19 @@ impl<'a> Ranking<'a> {
         }
         ranking.look_closer();
         Ok(ranking)
+    }
+
+    fn blank(view: &'a View, selection: &'a Selection, query: &str) -> Self {
+        Self {
+            view,
+            selection,
+            sessions: Vec::new(),
+            scorer: None,
+            highlighter: Highlighter::Nothing,
+            intent: Intent::Any,
+            query: query.to_owned(),
+            notes: Vec::new(),
+        }
     }
 
     /// Only the sessions that have every word. Partial matches are for filling a page, where a person
@@ -152,17 +162,17 @@ impl<'a> Ranking<'a> {
     /// Searches again with unknown words put right. Returns whether that is the better answer.
     fn try_corrected(&mut self, query: &Query) -> Result<bool> {
         let Some(text) = correct::correct(self.view.index(), query, &self.query)? else { return Ok(false) };
-        let (corrected, had_partial) =
-            (Query::parse(&text, self.view.settings.env.now())?, !self.sessions.is_empty());
-        self.run(&corrected)?;
-        if self.sessions.iter().any(|ranked| ranked.how == Match::All) {
-            self.sessions.retain(|ranked| ranked.how == Match::All);
-            self.sessions.iter_mut().for_each(|ranked| ranked.how = Match::Corrected);
-        } else if had_partial || self.sessions.is_empty() {
-            return self.run(query).map(|()| false);
+        let corrected = Query::parse(&text, self.view.settings.env.now())?;
+        let mut attempt = Self::blank(self.view, self.selection, &text);
+        attempt.run(&corrected)?;
+        if attempt.sessions.iter().any(|ranked| ranked.how == Match::All) {
+            attempt.sessions.retain(|ranked| ranked.how == Match::All);
+            attempt.sessions.iter_mut().for_each(|ranked| ranked.how = Match::Corrected);
+        } else if !self.sessions.is_empty() || attempt.sessions.is_empty() {
+            return Ok(false);
         }
-        self.notes.push(format!("nothing matches `{}`; corrected to `{text}`.", self.query));
-        self.query = text;
+        attempt.notes.push(format!("nothing matches `{}`; corrected to `{text}`.", self.query));
+        *self = attempt;
         Ok(true)
     }
 
