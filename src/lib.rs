@@ -39,6 +39,7 @@ mod http;
 mod index;
 mod mcp;
 mod model;
+mod mutex;
 mod ops;
 mod prices;
 mod query;

@@ -10,7 +10,7 @@ mod salvage;
 mod streams;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -21,6 +21,7 @@ pub(crate) use salvage::salvage;
 
 use crate::error::{Doing, Error, ErrorKind, Result};
 use crate::files;
+use crate::mutex::locked;
 
 /// The version of `schema.sql`. A change to it needs a migration, and a test that opens the old.
 const FORMAT: i64 = 1;
@@ -170,7 +171,7 @@ impl Archive {
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.inner)
     }
 
     fn sql<T>(&self, run: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {

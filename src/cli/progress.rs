@@ -1,11 +1,12 @@
 //! The progress bar on stderr.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::mutex::locked;
 use crate::settings::Progress;
 
 /// Work that is over sooner shows no bar.
@@ -33,7 +34,7 @@ impl Bar {
     }
 
     fn update(&self, Progress { work, done, total }: Progress) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.0);
         if state.started.get_or_insert_with(Instant::now).elapsed() >= DELAY {
             let style = || {
                 ProgressStyle::with_template("{msg} {bar:40} {percent}%")
@@ -50,7 +51,7 @@ impl Bar {
 
     /// Takes it off the screen, until there is more long work.
     pub fn clear(&self) {
-        let state = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let state = std::mem::take(&mut *locked(&self.0));
         state.shown.iter().for_each(ProgressBar::finish_and_clear);
     }
 }

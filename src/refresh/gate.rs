@@ -6,12 +6,13 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashSet;
 
+use super::Content;
 use super::projects::repository;
-use super::{Content, locked};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::index::Catalog;
 use crate::model::{Facts, Part, Stamp, State, Stream};
+use crate::mutex::locked;
 use crate::settings::Settings;
 use crate::sources::{Origin, Reader};
 

@@ -20,8 +20,8 @@ mod scan;
 mod snapshot;
 mod upkeep;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +36,7 @@ use self::changes::Changes;
 use self::lock::Lock;
 use crate::error::{ErrorKind, Result, Warning};
 use crate::model::Time;
+use crate::mutex::locked;
 use crate::settings::{Progress, Settings};
 
 /// With less than this to read, a caller that finds the lock taken works in memory, and does not wait.
@@ -97,10 +98,6 @@ impl<'a> Run<'a> {
             })
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Returns the history as it is now.

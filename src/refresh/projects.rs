@@ -6,10 +6,10 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use super::locked;
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::model::{Folder, Stream, path};
+use crate::mutex::locked;
 use crate::settings::Settings;
 
 const REPOSITORY_MARKERS: [&str; 3] = [".git", ".jj", ".hg"];

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rayon::prelude::*;
 
 use super::projects::Projects;
-use super::{Run, Snapshot, locked};
+use super::{Run, Snapshot};
 use crate::archive::Archive;
 use crate::error::{Result, Warning};
 use crate::index::{Batch, Entry, Index, Layer, Piece, Saved};
 use crate::model::{Damage, Facts, Stream, Time};
+use crate::mutex::locked;
 use crate::sources::{Reader, Record};
 
 /// The memory that all batches together may take.

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use crate::model::Stamp;
+use crate::mutex::locked;
 
 /// How a file holds its history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,7 +97,7 @@ impl Walk {
 
     /// Lets a source adjust or drop what has been found so far.
     pub fn revise(&self, revise: impl FnOnce(&mut Vec<Found>)) {
-        revise(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner).files);
+        revise(&mut locked(&self.0).files);
     }
 
     pub fn finish(self) -> Listing {
@@ -111,7 +112,7 @@ impl Walk {
     }
 
     fn merge(&self, part: Listing) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = locked(&self.0);
         all.files.extend(part.files);
         all.faults.extend(part.faults);
         all.folders.extend(part.folders);

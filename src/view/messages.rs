@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::View;
 use crate::error::{Error, Result};
 use crate::index::Entry;
 use crate::model::{Message, Part, State, Stream, Transcript};
+use crate::mutex::locked;
 use crate::sources::{Reader, Record};
 
 /// Enough for the hits of one page, which are each looked at more than once.
@@ -22,7 +23,7 @@ pub(super) struct Chunks(Mutex<VecDeque<Arc<Chunk>>>);
 
 impl View {
     fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<Arc<Chunk>> {
-        let kept = || self.chunks.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || locked(&self.chunks.0);
         let holds = |(id, start, bytes): &Chunk| {
             *id == stream.id && (*start..start + bytes.len() as u64).contains(&offset)
         };

@@ -12,6 +12,7 @@ use super::provider::Model;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::http;
+use crate::mutex::locked;
 use crate::text::{Outlet, one_line};
 
 /// How often a session is tried. The waits between, where the server names none, double from 1 s.
@@ -117,7 +118,7 @@ impl Client {
     }
 
     fn gate(&self) -> MutexGuard<'_, Option<Instant>> {
-        self.gate.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.gate)
     }
 
     fn pass_gate(&self, not_before: Instant) -> Option<()> {

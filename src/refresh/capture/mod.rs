@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use super::changes::{self, Change, Changes};
 use super::gate::{Gate, Verdict};
-use super::{Content, Run, Scan, Snapshot, locked, rewrite};
+use super::{Content, Run, Scan, Snapshot, rewrite};
 use crate::archive::{Archive, Chunk, Chunker, Mark};
 use crate::error::{Error, Result, Warning};
 use crate::model::{Stamp, State, Stream};
+use crate::mutex::locked;
 use crate::sources::Shape;
 
 /// A file that has grown is taken to be appended to if its first and last chunks are as they were.
