@@ -11,6 +11,8 @@ mod error;
 mod files;
 #[path = "../src/model/mod.rs"]
 mod model;
+#[path = "../src/mutex.rs"]
+mod mutex;
 #[path = "../src/query/mod.rs"]
 mod query;
 #[path = "../src/sources/mod.rs"]
