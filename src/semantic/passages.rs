@@ -79,7 +79,9 @@ mod tests {
         assert_eq!(passages.len(), HEAD + TAIL);
         assert!(passages.iter().all(|passage| passage.starts_with("Step") && passage.ends_with("done.")));
         assert!(passages[0].starts_with("Step 0 ") && passages[HEAD + TAIL - 1].ends_with("899 is done."));
-        assert_eq!(spans(" ").len(), 1);
+        let cut = |text: &str| spans(text).into_iter().map(|span| text[span].to_owned()).collect::<Vec<_>>();
+        assert_eq!(cut(&"缓".repeat(300)).concat(), "缓".repeat(300));
+        assert_eq!(cut(" "), [""]);
     }
 
     #[test]
