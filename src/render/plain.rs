@@ -87,7 +87,7 @@ fn highlighted(hit: &Hit) -> String {
 }
 
 /// A hit's passage, unless its excerpt says it all. A command is given again, to be copied.
-pub(crate) fn beyond_excerpt(hit: &Hit) -> Option<&Passage> {
+fn beyond_excerpt(hit: &Hit) -> Option<&Passage> {
     let is_more = |passage: &&Passage| {
         let is_verbatim = hit.place.kind == Kind::ToolCall || passage.text.contains("```");
         is_verbatim || !hit.text.contains(&one_line(&passage.text, usize::MAX))

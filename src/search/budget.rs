@@ -60,7 +60,6 @@ impl Answer {
                 room = left;
             }
         }
-        self.sessions.iter_mut().for_each(|it| it.passages.sort_by(|a, b| b.1.worth.total_cmp(&a.1.worth)));
         dropped
     }
 

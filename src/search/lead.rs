@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::role::Role;
+use super::score::ABANDONED;
 use super::words::{LANES, MEANING, Words, strength};
 use super::{Candidate, Scorer, Selection, neighbours};
 use crate::index::{Doc, Entry};
@@ -14,8 +15,6 @@ use crate::query::{Intent, Need};
 /// A message with more words than this has some of any query's by chance.
 const FOCUSED: f32 = 120.0;
 const DILUTION: f32 = 0.25;
-/// What is left of the score of a message that was rewound.
-const ABANDONED: f32 = 0.8;
 /// What the first message of a transcript loses against the last, which may have overruled it.
 const EARLIER: f32 = 0.04;
 /// So many messages from the nearest match, too little is left of its words to make a lead.

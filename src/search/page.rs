@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::budget::USUAL;
 use super::lead::{Lead, Scout};
 use super::reading::{Reader, Reading};
-use super::source_text::is_parsed;
+use super::source_text::readable;
 use super::{Matched, Ranked, Ranking, Request, repeats};
 use crate::error::Result;
 
@@ -108,9 +108,7 @@ impl Ranking<'_> {
         let (view, reader) = (self.view, Reader::new(self.view, &self.highlighter, scout));
         let entry = |lead: &Lead| &view.catalog().entries[lead.entry as usize];
         // A huge record is searched for its best match, which says nothing about any other message in it.
-        let is_small = |lead: &Lead| {
-            view.index().doc(entry(lead), lead.n).is_some_and(|(_, it)| is_parsed(&it.record()))
-        };
+        let is_small = |lead: &Lead| readable(view, entry(lead), lead.n).is_some();
         prospects.par_iter_mut().try_for_each(|Prospect { ranked, leads, readings, .. }| {
             let mut wanted =
                 depth.select(leads, |lead| lead.score * standing(ranked) > bar && is_small(lead));

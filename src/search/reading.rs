@@ -78,12 +78,12 @@ impl<'a> Reader<'a> {
     pub fn read(&self, fetcher: &mut Fetcher<'_>, lead: Lead) -> Result<Reading> {
         let text = Text::read(self.view, fetcher, lead.n, self.highlighter)?;
         // Spilled output is shown where its preview stands.
-        let (at, n) = fetcher.entry().preview.unwrap_or((lead.entry, lead.n));
-        let work = match fetcher.entry().preview {
-            Some(_) => {
-                Work::of(self.view, &mut self.view.fetcher(&self.view.catalog().entries[at as usize]), n)?
+        let (at, n, work) = match fetcher.entry().preview {
+            Some((at, n)) => {
+                let holder = &self.view.catalog().entries[at as usize];
+                (at, n, Work::of(self.view, &mut self.view.fetcher(holder), n)?)
             }
-            None => Work::of(self.view, fetcher, n)?,
+            None => (lead.entry, lead.n, Work::of(self.view, fetcher, lead.n)?),
         };
         let place = Place::of(self.view, at, n, work.outcome)?;
         let mut reading = Reading { lead, place, work, text, picks: Vec::new(), evidence: 0.0 };

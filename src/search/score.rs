@@ -19,7 +19,7 @@ const SESSION_SHARE: f32 = 1.25;
 /// A log that repeats a word does not make the session any more about it.
 const MOST_REPEATS: f32 = 3.0;
 /// What is left of the score of a message that was rewound.
-const ABANDONED: f32 = 0.8;
+pub(super) const ABANDONED: f32 = 0.8;
 /// What a clause is worth that only adds to the score.
 const OPTIONAL: f32 = 0.3;
 

@@ -6,10 +6,11 @@ use super::Highlighter;
 use super::excerpt::Core;
 use crate::error::Result;
 use crate::index::Entry;
+use crate::model::Kind;
 use crate::sources::unescape;
 use crate::view::{Fetcher, View};
 
-/// Of a longer message, only this much around its best match is cut into passages.
+/// Of a longer message, only the lines around its best match are cut into passages.
 const LONGEST: usize = 32 << 10;
 /// A longer record is not parsed, which would take several times its size, but read in pieces.
 const LONGEST_PARSED: u64 = 4 << 20;
@@ -49,8 +50,13 @@ impl Text {
     }
 }
 
+/// The kind of message `n`, if it is there and its record can be parsed.
+pub(super) fn readable(view: &View, entry: &Entry, n: u32) -> Option<Kind> {
+    view.index().doc(entry, n).filter(|(_, detail)| is_parsed(&detail.record())).map(|(doc, _)| doc.kind())
+}
+
 /// Whether a record is small enough to be parsed.
-pub(super) fn is_parsed(record: &Range<u64>) -> bool {
+fn is_parsed(record: &Range<u64>) -> bool {
     record.end - record.start <= LONGEST_PARSED
 }
 

@@ -1,6 +1,6 @@
 //! What a call that is shown did: it takes the call and its result together to tell.
 
-use super::source_text::is_parsed;
+use super::source_text::readable;
 use crate::calls::{Run, Verdict};
 use crate::error::Result;
 use crate::model::{Exchange, Kind, Message, Outcome};
@@ -23,7 +23,7 @@ pub(super) struct Work {
 impl Work {
     /// For message `n` of the entry that `fetcher` reads.
     pub fn of(view: &View, fetcher: &mut Fetcher<'_>, n: u32) -> Result<Self> {
-        let Some(kind @ (Kind::ToolCall | Kind::ToolResult)) = readable(view, fetcher, n) else {
+        let Some(kind @ (Kind::ToolCall | Kind::ToolResult)) = readable(view, fetcher.entry(), n) else {
             return Ok(Self::default());
         };
         let own = fetcher.message(n)?.clone();
@@ -48,14 +48,6 @@ impl Work {
     }
 }
 
-/// The kind of message `n`, if it is there and can be parsed.
-fn readable(view: &View, fetcher: &Fetcher<'_>, n: u32) -> Option<Kind> {
-    view.index()
-        .doc(fetcher.entry(), n)
-        .filter(|(_, detail)| is_parsed(&detail.record()))
-        .map(|(doc, _)| doc.kind())
-}
-
 /// The result of a call, or the call of a result.
 fn partner<'a>(
     view: &View,
@@ -67,7 +59,7 @@ fn partner<'a>(
     let (wanted, tool) =
         (if is_call { Kind::ToolResult } else { Kind::ToolCall }, view.index().tool(entry, n));
     for other in (1..=BATCH).filter_map(|far| if is_call { n.checked_add(far) } else { n.checked_sub(far) }) {
-        if readable(view, fetcher, other) == Some(wanted)
+        if readable(view, entry, other) == Some(wanted)
             && view.index().tool(entry, other) == tool
             && fetcher.message(other)?.call_id == own.call_id
         {

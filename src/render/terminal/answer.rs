@@ -4,7 +4,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::cards::{excerpt, facts, first_prompt, summary, title};
-use super::{Line, diff_line, fit, is_marked, marked, prose, wrap};
+use super::{Line, diff_line, fit, highlighted, is_marked, prose, wrap};
 use crate::model::{Kind, Time};
 use crate::render::{plain, units};
 use crate::search::{Answer, Highlighter, Matched, Passage, Place};
@@ -76,10 +76,7 @@ fn card(
 
 /// A passage in `width` columns, with its matches marked.
 fn passage(place: &Place, passage: &Passage, highlighter: &Highlighter, width: usize) -> Vec<Line> {
-    let mark = |line: Line| {
-        let hits = highlighter.find(&line.to_string());
-        marked(line, &hits)
-    };
+    let mark = |line| highlighted(line, highlighter);
     // A part of a block of code has no fence to tell Markdown so.
     if place.kind == Kind::Assistant && !passage.text.starts_with('…') {
         return prose::lines(&passage.text, width, &mark)

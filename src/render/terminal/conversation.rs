@@ -3,7 +3,7 @@
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::{Line, fit, marked, prose, wrap};
+use super::{Line, fit, highlighted, prose, wrap};
 use crate::model::Kind;
 use crate::read::Shown;
 use crate::render::{diff, units};
@@ -112,7 +112,6 @@ impl Look<'_> {
     }
 
     fn mark(&self, line: Line) -> Line {
-        let hits = self.highlighter.find(&line.to_string());
-        marked(line, &hits)
+        highlighted(line, self.highlighter)
     }
 }

@@ -16,6 +16,8 @@ pub(crate) use answer::answer;
 pub(crate) use cards::summary_fields;
 pub(crate) use layout::{fit, is_marked, marked, spread, wrap};
 
+use crate::search::Highlighter;
+
 pub(crate) type Line = ratatui::text::Line<'static>;
 
 /// Lines as text, with escapes for their styles if it is to be `coloured`.
@@ -29,6 +31,12 @@ pub(crate) fn text(lines: &[Line], coloured: bool) -> String {
         text.push('\n');
     }
     text
+}
+
+/// The line with what a search matched in the style of a hit.
+fn highlighted(line: Line, highlighter: &Highlighter) -> Line {
+    let hits = highlighter.find(&line.to_string());
+    marked(line, &hits)
 }
 
 /// A line that is green if it adds, and red if it removes.
