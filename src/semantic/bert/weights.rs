@@ -1,14 +1,13 @@
-//! A safetensors file: the length of a JSON header, the header, and the numbers.
+//! A model's numbers, mapped from its safetensors file.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use memmap2::Mmap;
-use serde::Deserialize;
+use safetensors::tensor::{Dtype, Metadata, SafeTensors};
 
 use super::Fault;
 use crate::model::hash;
@@ -17,16 +16,7 @@ pub(super) struct Weights {
     map: Arc<Mmap>,
     /// Where the numbers start.
     start: usize,
-    header: HashMap<String, Listed>,
-}
-
-/// What the header says of a tensor. Its entry of free-form metadata has none of these.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Listed {
-    dtype: String,
-    shape: Vec<usize>,
-    data_offsets: [usize; 2],
+    header: Metadata,
 }
 
 /// Numbers that stay in the file until they are used.
@@ -40,9 +30,9 @@ impl Weights {
     pub fn open(path: &Path) -> Result<Self, Fault> {
         // SAFETY: nothing writes to a model's files. A download is renamed into place.
         let map = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
-        let (length, rest) = map.split_first_chunk().ok_or("it is empty")?;
-        let header = rest.get(..usize::try_from(u64::from_le_bytes(*length))?).ok_or("it has no header")?;
-        Ok(Self { start: length.len() + header.len(), header: serde_json::from_slice(header)?, map })
+        // This also checks that every tensor lies inside the file, and is as long as its shape says.
+        let (_, header) = SafeTensors::read_metadata(&map)?;
+        Ok(Self { start: map.len() - header.data_len(), header, map })
     }
 
     /// A hash of samples from all over the file, which is too long to read for that.
@@ -54,17 +44,13 @@ impl Weights {
 
     /// The tensor of that name and shape. A model with a head keeps its encoder under `bert`.
     pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor, Fault> {
-        let listed = self.header.get(name).or_else(|| self.header.get(&format!("bert.{name}")));
+        let listed = self.header.info(name).or_else(|| self.header.info(&format!("bert.{name}")));
         let listed = listed.ok_or_else(|| format!("it has no weights called {name}"))?;
-        let [start, end] = listed.data_offsets.map(|offset| offset.saturating_add(self.start));
-        let size = shape.iter().fold(size_of::<f32>(), |size, side| size.saturating_mul(*side));
-        if listed.dtype != "F32" || listed.shape != shape {
+        if listed.dtype != Dtype::F32 || listed.shape != shape {
             return Err(format!("{name} is {} {:?}, not F32 {shape:?}", listed.dtype, listed.shape).into());
         }
-        if self.map.get(start..end).is_none_or(|bytes| bytes.len() != size) {
-            return Err(format!("{name} is cut short").into());
-        }
-        Ok(Tensor { map: Arc::clone(&self.map), bytes: start..end, row_bytes: size / shape[0].max(1) })
+        let bytes = self.start + listed.data_offsets.0..self.start + listed.data_offsets.1;
+        Ok(Tensor { map: Arc::clone(&self.map), row_bytes: bytes.len() / shape[0].max(1), bytes })
     }
 }
 
