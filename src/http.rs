@@ -45,6 +45,8 @@ fn roots(env: &Env) -> Result<RootCerts> {
     Ok(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()))
 }
 
+/// ureq's own reading of the variables would send requests the wrong way: it puts `all_proxy` first,
+/// ignores the scheme, skips a bad value, proxies loopback, and exempts no subdomain of `corp.test`.
 fn proxy(env: &Env, uri: &Uri) -> Result<Option<Proxy>> {
     let var = |name: &str| env.text(name).or_else(|| env.text(&name.to_uppercase()));
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
@@ -76,5 +78,19 @@ mod tests {
         for url in ["https://localhost", "https://[::1]:8", "https://llm.corp.test", "http://models.test"] {
             assert!(!is_proxied(url), "{url}");
         }
+    }
+
+    #[test]
+    fn the_proxy_of_the_scheme_comes_first_and_a_bad_one_is_an_error() {
+        let vars = [("ALL_PROXY", "all.test"), ("HTTPS_PROXY", "tls.test"), ("NO_PROXY", "corp.test")];
+        let env = Env::fake(Platform::Linux, &vars);
+        let chosen = |url: &str| proxy(&env, &url.parse().unwrap()).unwrap();
+        assert_eq!(chosen("https://models.test").unwrap().host(), "tls.test");
+        assert_eq!(chosen("http://models.test").unwrap().host(), "all.test");
+        assert!(chosen("https://llm.corp.test").is_none() && chosen("http://127.0.0.1:8").is_none());
+
+        let env = Env::fake(Platform::Linux, &[("https_proxy", "ftp://me:secret@proxy.test")]);
+        let error = proxy(&env, &"https://models.test".parse().unwrap()).unwrap_err().to_string();
+        assert!(error.contains("https_proxy") && !error.contains("secret"), "{error}");
     }
 }
