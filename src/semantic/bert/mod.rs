@@ -42,6 +42,13 @@ struct Config {
     layer_norm_eps: f32,
 }
 
+/// Whether each of a folder's files is of its kind. A checksum would take too long for every search.
+pub(super) fn looks_whole(folder: &Path) -> bool {
+    fs::read(folder.join(CONFIG)).is_ok_and(|bytes| serde_json::from_slice::<Config>(&bytes).is_ok())
+        && fs::read_to_string(folder.join(VOCABULARY)).is_ok_and(|list| list.contains(wordpiece::UNKNOWN))
+        && Weights::open(&folder.join(WEIGHTS)).is_ok()
+}
+
 /// An encoder, and what its kind of model puts on top.
 pub(super) struct Bert<Head> {
     pub vocabulary: Vocabulary,

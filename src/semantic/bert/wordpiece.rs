@@ -12,6 +12,9 @@ use crate::model::hash;
 /// A word of more characters is unknown, whatever it is made of.
 const LONGEST_WORD: usize = 100;
 
+/// The piece that stands for a word which cannot be split.
+pub(super) const UNKNOWN: &str = "[UNK]";
+
 /// Accents, and characters that show nothing.
 static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[[\p{Mn}\p{Cc}\p{Cf}\p{Co}\u{fffd}]--[\t\n\r]]").expect("the pattern is valid")
@@ -58,7 +61,7 @@ impl Vocabulary {
             |name| pieces.get(&key(name, false)).copied().ok_or(format!("its vocabulary has no {name}"));
         Ok(Self {
             is_cased: special("A").is_ok(),
-            unknown: special("[UNK]")?,
+            unknown: special(UNKNOWN)?,
             opener: special("[CLS]")?,
             closer: special("[SEP]")?,
             pieces,

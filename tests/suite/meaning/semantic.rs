@@ -1,5 +1,7 @@
 //! `--embed` and `--semantic`.
 
+mod downloads;
+
 use std::fs;
 use std::io::Read;
 use std::net::TcpListener;
@@ -149,6 +151,7 @@ fn the_first_use_downloads_the_models_and_says_so() {
     });
     let mut machine = Machine::new();
     machine.set("HF_ENDPOINT", &hub.url);
+    machine.set("RECALL_MODEL_SHA256", toy::checksums());
     Claude::new("a").user("auth").write(&machine);
     let failed = machine.recall(&["--embed"]);
     assert!(

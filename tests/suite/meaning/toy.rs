@@ -1,6 +1,7 @@
 //! A model of a few kilobytes, which knows a few synonyms and nothing else.
 
 use serde_json::{Map, json};
+use sha2::{Digest, Sha256};
 
 const SYNONYMS: [&[&str]; 4] =
     [&["login", "auth"], &["slow", "latency"], &["car", "vehicle"], &["cake", "pastry"]];
@@ -26,6 +27,12 @@ pub fn files() -> [(&'static str, Vec<u8>); 3] {
         ("vocab.txt", words.join("\n").into()),
         ("model.safetensors", weights(&vectors)),
     ]
+}
+
+/// The value of `RECALL_MODEL_SHA256` that lets a mock hub serve it.
+pub fn checksums() -> String {
+    let hex = |bytes| Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    files().map(|(_, bytes)| hex(bytes)).join(",")
 }
 
 fn weights(vectors: &[f32]) -> Vec<u8> {
