@@ -200,40 +200,48 @@ fn a_damaged_model_is_named() {
     }
 }
 
+/// A session, what it said, and a query that shares no word with it.
+const PARAPHRASES: [(&str, &str, &str); 5] = [
+    (
+        "auth",
+        "The auth token expiry is too short, so users must sign in again and again.",
+        "login keeps timing out",
+    ),
+    (
+        "heap",
+        "The worker's heap grows without bound until the kernel kills it.",
+        "memory leak crashes process",
+    ),
+    ("sql", "Postgres scans the whole orders table, and an index would fix that.", "slow database queries"),
+    (
+        "css",
+        "On phones the sidebar overlaps the content: the CSS breakpoint is wrong.",
+        "mobile layout looks broken",
+    ),
+    ("flaky", "The CI suite passes or fails at random because of a race.", "flaky tests"),
+];
+
+fn machine_with_real_models() -> Machine {
+    let mut machine = machine(&PARAPHRASES.map(|(id, said, _)| (id, said)));
+    VARIABLES.iter().for_each(|variable| machine.set(variable, std::env::var(variable).unwrap()));
+    machine
+}
+
 #[test]
 #[ignore = "needs RECALL_EMBED_MODEL and RECALL_RERANK_MODEL"]
 fn the_real_models_find_paraphrases() {
-    let cases = [
-        (
-            "auth",
-            "The auth token expiry is too short, so users must sign in again and again.",
-            "login keeps timing out",
-        ),
-        (
-            "heap",
-            "The worker's heap grows without bound until the kernel kills it.",
-            "memory leak crashes process",
-        ),
-        (
-            "sql",
-            "Postgres scans the whole orders table, and an index would fix that.",
-            "slow database queries",
-        ),
-        (
-            "css",
-            "On phones the sidebar overlaps the content: the CSS breakpoint is wrong.",
-            "mobile layout looks broken",
-        ),
-        ("flaky", "The CI suite passes or fails at random because of a race.", "flaky tests"),
-    ];
-    let mut machine = machine(&cases.map(|(id, said, _)| (id, said)));
-    VARIABLES.iter().for_each(|variable| machine.set(variable, std::env::var(variable).unwrap()));
-    for (id, _, query) in cases {
+    let machine = machine_with_real_models();
+    for (id, _, query) in PARAPHRASES {
         assert!(ids(&machine.json(&[query])).is_empty(), "{query} shares a word");
         assert_eq!(found(&machine, &[query]).first().map(String::as_str), Some(id), "{query}");
     }
     assert!(found(&machine, &["recipe: lemon sorbet"]).is_empty());
+}
 
+#[test]
+#[ignore = "needs RECALL_EMBED_MODEL and RECALL_RERANK_MODEL"]
+fn one_stray_word_does_not_beat_the_meaning() {
+    let machine = machine_with_real_models();
     Claude::new("decoy").user("The linter keeps flagging unused imports; sort them.").write(&machine);
-    assert_eq!(found(&machine, &[cases[0].2])[0], "auth", "one stray word beats the meaning");
+    assert_eq!(found(&machine, &[PARAPHRASES[0].2])[0], "auth", "one stray word beats the meaning");
 }
