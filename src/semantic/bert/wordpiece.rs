@@ -1,16 +1,16 @@
 //! Turns text into the tokens that BERT was trained on.
+//!
+//! The words are found here. The normaliser of `tokenizers` has older Unicode tables and no final
+//! sigma, so it would give some texts other tokens than their stored vectors were made from.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use tokenizers::Model;
+use tokenizers::models::wordpiece::WordPiece;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Fault, LONGEST};
-use crate::model::hash;
-
-/// A word of more characters is unknown, whatever it is made of.
-const LONGEST_WORD: usize = 100;
 
 /// The piece that stands for a word which cannot be split.
 pub(super) const UNKNOWN: &str = "[UNK]";
@@ -34,60 +34,33 @@ pub(in crate::semantic) struct Sequence {
 }
 
 pub(in crate::semantic) struct Vocabulary {
-    /// By the [`key`] of each piece, which saves an allocation for each.
-    pieces: FxHashMap<u64, u32>,
+    pieces: WordPiece,
     is_cased: bool,
-    unknown: u32,
     opener: u32,
     closer: u32,
-}
-
-/// The flag is no seed: short texts that differ in their last bit collide under seeds that do.
-fn key(piece: &str, is_inside_word: bool) -> u64 {
-    hash(0, piece) ^ u64::from(is_inside_word)
 }
 
 impl Vocabulary {
     /// Reads the first `size` pieces of a list that has one on each line.
     pub(super) fn new(list: &str, size: usize) -> Result<Self, Fault> {
-        let keys = list
-            .lines()
-            .take(size)
-            .map(|line| line.strip_prefix("##").map_or_else(|| key(line, false), |rest| key(rest, true)));
-        let mut pieces = FxHashMap::default();
-        pieces.reserve(size.min(list.len()));
-        pieces.extend(keys.zip(0..));
-        let special =
-            |name| pieces.get(&key(name, false)).copied().ok_or(format!("its vocabulary has no {name}"));
-        Ok(Self {
-            is_cased: special("A").is_ok(),
-            unknown: special(UNKNOWN)?,
-            opener: special("[CLS]")?,
-            closer: special("[SEP]")?,
-            pieces,
-        })
+        let pieces = WordPiece::read_bytes(list.as_bytes()).and_then(|mut tokens| {
+            tokens.retain(|_, token| (*token as usize) < size);
+            WordPiece::builder().vocab(tokens).build()
+        });
+        let pieces = pieces.map_err(|fault| fault as Fault)?;
+        let special = |name| pieces.token_to_id(name).ok_or(format!("its vocabulary has no {name}"));
+        special(UNKNOWN)?;
+        let is_cased = special("A").is_ok();
+        Ok(Self { is_cased, opener: special("[CLS]")?, closer: special("[SEP]")?, pieces })
     }
 
     pub fn tokens(&self, text: &str) -> Vec<u32> {
         let folded: String =
             if self.is_cased { text.to_owned() } else { text.to_lowercase().nfd().collect() };
         let plain = UNSEEN.replace_all(&folded, "");
-        WORD.find_iter(&plain)
-            .flat_map(|word| self.split(word.as_str()).unwrap_or_else(|| vec![self.unknown]))
-            .collect()
-    }
-
-    /// Takes the longest known piece off the front of a word, until nothing is left.
-    fn split(&self, word: &str) -> Option<Vec<u32>> {
-        let (mut tokens, mut rest) =
-            (Vec::new(), Some(word).filter(|word| word.chars().count() <= LONGEST_WORD)?);
-        while !rest.is_empty() {
-            let known = |end| Some((end, *self.pieces.get(&key(rest.get(..end)?, !tokens.is_empty()))?));
-            let (end, token) = (1..=rest.len()).rev().find_map(known)?;
-            tokens.push(token);
-            rest = &rest[end..];
-        }
-        Some(tokens)
+        // Splitting fails only without the unknown piece, which `new` has seen.
+        let split = |word: regex::Match| self.pieces.tokenize(word.as_str()).unwrap_or_default();
+        WORD.find_iter(&plain).flat_map(split).map(|token| token.id).collect()
     }
 
     /// The input for one text, cut to fit.
@@ -119,9 +92,17 @@ mod tests {
     }
 
     #[test]
+    fn stored_vectors_keep_their_tokens() {
+        let vocabulary = Vocabulary::new("[UNK]\n[CLS]\n[SEP]\nος\nοσ\na\n##a\nbeyond", 7).unwrap();
+        assert_eq!(vocabulary.tokens("ΟΣ a\u{2e43}a beyond"), [3, 5, 0, 5, 0]);
+        assert_eq!(vocabulary.tokens(&"a".repeat(100)).len(), 100);
+        assert_eq!(vocabulary.tokens(&"a".repeat(101)), [0]);
+    }
+
+    #[test]
     fn short_pieces_keep_their_own_tokens() {
         let letters = ('a'..='z').flat_map(|letter| [format!("{letter}\n"), format!("##{letter}\n")]);
         let vocabulary = Vocabulary::new(&(letters.collect::<String>() + "[UNK]\n[CLS]\n[SEP]"), 55).unwrap();
-        assert_eq!(vocabulary.pieces.len(), 55);
+        assert_eq!(vocabulary.pieces.get_vocab_size(), 55);
     }
 }
