@@ -37,7 +37,7 @@ pub fn transcript(bytes: &[u8]) {
         };
         let whole = read(Reader::new(&*source, &origin), Transcript::default());
         for message in &whole.messages {
-            text::tokenize(&text::Outlet { redact: true }.clean(&message.text), |_| {});
+            text::tokenize(&text::Redactor { redact: true }.clean(&message.text), |_| {});
             message.call.iter().for_each(|call| drop((call.files(), call.edits())));
         }
 
@@ -59,5 +59,5 @@ pub fn query(typed: &str) {
     if let Err(error) = query::Query::parse(typed, now) {
         assert!(typed.len() > 8192 || typed.matches('(').count() > 32, "{error}");
     }
-    let _ = (query::when(typed, now), text::fragments(typed), text::Outlet { redact: true }.clean(typed));
+    let _ = (query::when(typed, now), text::fragments(typed), text::Redactor { redact: true }.clean(typed));
 }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model::{Stream, hash, path_bytes};
 use crate::prices::Prices;
 use crate::sources::{self, Origin, Reader, Source};
-use crate::text::Outlet;
+use crate::text::Redactor;
 
 /// How far a long piece of work has come.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +30,7 @@ pub(crate) struct Settings {
     pub data_dir: PathBuf,
     /// The one home to read, in place of the user's own and the configured ones.
     pub only_home: Option<PathBuf>,
-    pub outlet: Outlet,
+    pub redactor: Redactor,
     pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -48,8 +48,8 @@ impl Settings {
                 return Err(Error::not_found(format!("{} is not a folder", home.display())));
             }
         }
-        let (prices, outlet) = (Prices::new(config.prices.clone()), Outlet { redact: true });
-        Ok(Self { env, config, prices, sources, data_dir, only_home, outlet, progress: Arc::new(|_| {}) })
+        let (prices, redactor) = (Prices::new(config.prices.clone()), Redactor { redact: true });
+        Ok(Self { env, config, prices, sources, data_dir, only_home, redactor, progress: Arc::new(|_| {}) })
     }
 
     pub fn archive_file(&self) -> PathBuf {

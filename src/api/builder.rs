@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::prices::Prices;
 use crate::settings::Settings;
 use crate::sources;
-use crate::text::Outlet;
+use crate::text::Redactor;
 
 /// Opens a [`History`] that differs from the user's usual one.
 #[derive(Debug, Default)]
@@ -47,9 +47,9 @@ impl Builder {
 
     /// Opens the history. No transcript is read, and nothing is written, until it is used.
     pub fn open(self) -> Result<History> {
-        let (env, outlet) = (Env::from_process(), Outlet { redact: !self.shows_secrets });
+        let (env, redactor) = (Env::from_process(), Redactor { redact: !self.shows_secrets });
         let settings = match self.folders {
-            None if self.sources.is_empty() => Settings { outlet, ..Settings::new(env, None, Vec::new())? },
+            None if self.sources.is_empty() => Settings { redactor, ..Settings::new(env, None, Vec::new())? },
             None => {
                 return Err(Error::usage("a source of your own needs folders of its own: call `folders`"));
             }
@@ -61,7 +61,7 @@ impl Builder {
                 prices: Prices::new(Config::default().prices),
                 progress: Arc::new(|_| {}),
                 env,
-                outlet,
+                redactor,
             },
         };
         Ok(History(crate::history::History::new(settings)))

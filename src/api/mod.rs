@@ -57,7 +57,7 @@ impl History {
         self.0.fresh(Effort::Answer, |view| {
             let unknown = || Error::not_found(format!("no transcript or session is named {name}"));
             let messages = crate::read::archived(view, name, name)?.ok_or_else(unknown)?.transcript.messages;
-            Ok(messages.iter().map(|message| Message::of(message, view.settings.outlet)).collect())
+            Ok(messages.iter().map(|message| Message::of(message, view.settings.redactor)).collect())
         })
     }
 }

@@ -7,7 +7,7 @@ use crate::error::Warning;
 use crate::model::{self, Kind, Time};
 use crate::refresh::Report;
 use crate::search;
-use crate::text::Outlet;
+use crate::text::Redactor;
 
 /// One page of a search or listing.
 #[derive(Debug, Clone)]
@@ -135,9 +135,9 @@ impl Found {
 }
 
 impl Message {
-    pub(super) fn of(message: &model::Message, outlet: Outlet) -> Self {
+    pub(super) fn of(message: &model::Message, redactor: Redactor) -> Self {
         let model::Message { n, kind, time, abandoned, .. } = *message;
-        let clean = |text: &String| outlet.clean(text).into_owned();
+        let clean = |text: &String| redactor.clean(text).into_owned();
         Self {
             n,
             kind,

@@ -26,13 +26,13 @@ thread_local! {
 
 /// Which bytes a chunk holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Mark {
+pub(crate) struct Extent {
     pub start: u64,
     pub length: u64,
     checksum: u64,
 }
 
-impl Mark {
+impl Extent {
     pub fn end(self) -> u64 {
         self.start.saturating_add(self.length)
     }
@@ -55,7 +55,7 @@ impl Mark {
 /// A compressed stretch of a stream.
 #[derive(Debug, Clone)]
 pub(crate) struct Chunk {
-    pub mark: Mark,
+    pub extent: Extent,
     pub(super) data: Vec<u8>,
 }
 
@@ -63,22 +63,22 @@ impl Chunk {
     pub(super) fn new(start: u64, bytes: &[u8]) -> io::Result<Self> {
         let data = COMPRESSOR
             .with_borrow_mut(|zstd| zstd.set_compression_level(LEVEL).and_then(|()| zstd.compress(bytes)))?;
-        Ok(Self { mark: Mark { start, length: bytes.len() as u64, checksum: xxh3_64(bytes) }, data })
+        Ok(Self { extent: Extent { start, length: bytes.len() as u64, checksum: xxh3_64(bytes) }, data })
     }
 
     /// Its bytes, unless it is damaged.
     pub(super) fn expand(&self) -> Option<Vec<u8>> {
-        let length = self.mark.length.min(CHUNK as u64) as usize;
+        let length = self.extent.length.min(CHUNK as u64) as usize;
         let bytes = DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&self.data, length)).ok()?;
-        self.mark.matches(&bytes).then_some(bytes)
+        self.extent.matches(&bytes).then_some(bytes)
     }
 
     pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self { mark: Mark::from_row(row)?, data: row.get(3)? })
+        Ok(Self { extent: Extent::from_row(row)?, data: row.get(3)? })
     }
 
     pub(super) fn insert(&self, db: &Connection, stream: i64) -> rusqlite::Result<()> {
-        let Mark { start, length, checksum } = self.mark;
+        let Extent { start, length, checksum } = self.extent;
         let row = params![stream, start as i64, length as i64, checksum as i64, self.data];
         db.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?)")?.execute(row).map(drop)
     }
@@ -123,25 +123,26 @@ impl<R: Read> Iterator for Chunker<R> {
 }
 
 impl Archive {
-    /// The marks of a stream's chunks, in order: all, or only the first and the last.
-    pub fn marks(&self, stream: &Stream, all: bool) -> Result<Vec<Mark>> {
+    /// The extents of a stream's chunks, in order: all, or only the first and the last.
+    pub fn extents(&self, stream: &Stream, all: bool) -> Result<Vec<Extent>> {
         let select =
             "SELECT start, length, checksum FROM chunks WHERE stream = ? AND start < ? ORDER BY start";
         let orders: &[&str] = if all { &[""] } else { &[" LIMIT 1", " DESC LIMIT 1"] };
-        let marks = self.sql(|db| {
-            let mut marks = Vec::new();
-            for order in orders {
-                let mut select = db.prepare_cached(&format!("{select}{order}"))?;
-                marks.extend(
-                    select
-                        .query_map([stream.id, stream.length as i64], Mark::from_row)?
-                        .collect::<Result<Vec<_>, _>>()?,
-                );
-            }
-            Ok(marks)
-        })?;
-        let end = marks.last().map_or(0, |last| last.end());
-        if end < stream.length { Err(self.missing(stream, end)) } else { Ok(marks) }
+        let extents =
+            self.sql(|db| {
+                let mut extents = Vec::new();
+                for order in orders {
+                    let mut select = db.prepare_cached(&format!("{select}{order}"))?;
+                    extents.extend(
+                        select
+                            .query_map([stream.id, stream.length as i64], Extent::from_row)?
+                            .collect::<Result<Vec<_>, _>>()?,
+                    );
+                }
+                Ok(extents)
+            })?;
+        let end = extents.last().map_or(0, |last| last.end());
+        if end < stream.length { Err(self.missing(stream, end)) } else { Ok(extents) }
     }
 
     /// How many bytes a stream takes in the archive.
@@ -155,15 +156,15 @@ impl Archive {
     pub fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<(u64, Vec<u8>)> {
         let chunk = self.with_inner(|inner| {
             let unsaved = inner.unsaved.as_ref().and_then(|unsaved| unsaved.chunks.get(&stream.id));
-            if let Some(chunk) = unsaved.and_then(|chunks| chunks.iter().rfind(|chunk| chunk.mark.start <= offset)) {
+            if let Some(chunk) = unsaved.and_then(|chunks| chunks.iter().rfind(|chunk| chunk.extent.start <= offset)) {
                 return Ok(Some(chunk.clone()));
             }
             let select = "SELECT start, length, checksum, data FROM chunks WHERE stream = ? AND start <= ? ORDER BY start DESC";
             inner.db.prepare_cached(select)?.query_row([stream.id, offset as i64], Chunk::from_row).optional()
         })?;
         let whole = chunk
-            .filter(|chunk| offset < chunk.mark.end())
-            .and_then(|chunk| Some((chunk.mark.start, chunk.expand()?)));
+            .filter(|chunk| offset < chunk.extent.end())
+            .and_then(|chunk| Some((chunk.extent.start, chunk.expand()?)));
         whole.ok_or_else(|| self.missing(stream, offset))
     }
 

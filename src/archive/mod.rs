@@ -16,7 +16,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-pub(crate) use chunks::{Chunk, Chunker, Mark};
+pub(crate) use chunks::{Chunk, Chunker, Extent};
 pub(crate) use salvage::salvage;
 
 use crate::error::{Doing, Error, ErrorKind, Result};

@@ -17,7 +17,7 @@ pub(super) const COLUMNS: &str = "id, source, machine, root, path, chat, generat
 
 /// Which archive this is, and how far it has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Head {
+pub(crate) struct Position {
     pub id: i64,
     /// How many times a stream has changed.
     pub changes: i64,
@@ -38,9 +38,10 @@ impl Archive {
         self.lock().unsaved.get_or_insert_default();
     }
 
-    pub fn head(&self) -> Result<Head> {
-        let head = |row: &Row<'_>| Ok(Head { id: row.get(0)?, changes: row.get(1)?, deletion: row.get(2)? });
-        self.sql(|db| db.prepare_cached("SELECT id, changes, deletion FROM head")?.query_row([], head))
+    pub fn position(&self) -> Result<Position> {
+        let position =
+            |row: &Row<'_>| Ok(Position { id: row.get(0)?, changes: row.get(1)?, deletion: row.get(2)? });
+        self.sql(|db| db.prepare_cached("SELECT id, changes, deletion FROM head")?.query_row([], position))
     }
 
     /// The streams that have changed after change number `since`. From zero, that is all of them.
@@ -59,7 +60,7 @@ impl Archive {
 
     /// Saves a stream with more of its bytes, both or neither. A chunk replaces one at its start.
     pub fn save(&self, stream: &mut Stream, chunks: Vec<Chunk>) -> Result<()> {
-        stream.length = chunks.last().map_or(stream.length, |chunk| chunk.mark.end());
+        stream.length = chunks.last().map_or(stream.length, |chunk| chunk.extent.end());
         self.with_inner(|inner| {
             if let Some(unsaved) = &mut inner.unsaved {
                 if stream.id == 0 {

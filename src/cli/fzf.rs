@@ -129,7 +129,7 @@ fn preview(app: &mut App, request: &Request, (_, file, n): Key) -> anyhow::Resul
     let mut page = Page::new(
         transcript,
         &Pick { limit: Some(PREVIEW.0), ..Pick::default() },
-        app.history.settings.outlet,
+        app.history.settings.redactor,
     );
     page.fit(PREVIEW.1, n);
     let screen = screen(app);

@@ -35,7 +35,7 @@ use crate::history::History;
 use crate::refresh::Effort;
 use crate::search::Request;
 use crate::settings::Settings;
-use crate::text::Outlet;
+use crate::text::Redactor;
 use crate::view::View;
 
 /// Runs `recall`.
@@ -115,7 +115,7 @@ struct App {
 impl App {
     fn new(home: Option<&Path>, no_redact: bool) -> anyhow::Result<Self> {
         let (mut settings, bar) = (Settings::new(Env::from_process(), home, Vec::new())?, Bar::default());
-        (settings.outlet, settings.progress) = (Outlet { redact: !no_redact }, bar.reporter());
+        (settings.redactor, settings.progress) = (Redactor { redact: !no_redact }, bar.reporter());
         Ok(Self { history: ManuallyDrop::new(History::new(settings)), bar, effort: Effort::Answer })
     }
 
@@ -140,7 +140,7 @@ impl App {
 
 /// Writes a line to stderr, which may be closed.
 fn tell(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{}", Outlet { redact: true }.clean(&line.to_string()));
+    let _ = writeln!(io::stderr(), "{}", Redactor { redact: true }.clean(&line.to_string()));
 }
 
 fn warn(warnings: &[Warning]) {
@@ -161,5 +161,5 @@ fn print_json(value: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
 
 /// Writes lines that name files or sessions, and so may hold anything.
 fn print_lines(lines: &[String]) -> anyhow::Result<ExitCode> {
-    print(&Outlet { redact: true }.clean(&(lines.join("\n") + "\n")))
+    print(&Redactor { redact: true }.clean(&(lines.join("\n") + "\n")))
 }

@@ -62,7 +62,7 @@ fn reopen(app: &mut App, args: &Args, which: impl Fn(&View) -> Result<u32>) -> a
             "id": id, "source": source, "machine": machine, "resume": resume, "restored": restored,
         }));
     }
-    print(&(app.history.settings.outlet.clean(&shell_line(&resume)) + "\n"))
+    print(&(app.history.settings.redactor.clean(&shell_line(&resume)) + "\n"))
 }
 
 /// The command for a session, or why it cannot be run.

@@ -13,7 +13,7 @@ use super::{Detail, Doc, Layer, Piece, Saved, Weight};
 use crate::calls::git;
 use crate::error::{Error, Result};
 use crate::model::{Kind, Message, Usage};
-use crate::text::{Glue, tokenize};
+use crate::text::{Separator, tokenize};
 
 /// Ends the term of a whole `camelCase` word, which occurs twice: at its first and its last part.
 pub(crate) const WHOLE: char = '\x02';
@@ -143,12 +143,12 @@ impl Batch {
         let is_complete = tokenize(text, |token| {
             if token.is_whole {
                 whole = (terms.number(&[token.text, WHOLE.encode_utf8(&mut [0])].concat()), token.span.end);
-                return occurrences.push(Occurrence::beside(whole.0, token.glue));
+                return occurrences.push(Occurrence::beside(whole.0, token.separator));
             }
             if token.span.end == whole.1 {
-                occurrences.push(Occurrence::beside(whole.0, Glue::Direct));
+                occurrences.push(Occurrence::beside(whole.0, Separator::Direct));
             }
-            occurrences.push(Occurrence::word(terms.number(token.text), token.glue));
+            occurrences.push(Occurrence::word(terms.number(token.text), token.separator));
             *words += 1;
         });
         let doc = Doc::new(kind, weight, self.words - start);
@@ -177,7 +177,7 @@ impl Batch {
     fn add_facet(&mut self, facet: Facet, value: &str) {
         if value.len() < 4096 && !value.contains('\n') {
             let term = self.terms.number(&[facet.prefix(), value].concat());
-            self.occurrences.insert(self.occurrences.len() - 1, Occurrence::beside(term, Glue::Apart));
+            self.occurrences.insert(self.occurrences.len() - 1, Occurrence::beside(term, Separator::Apart));
         }
     }
 

@@ -1,9 +1,9 @@
 //! An inverted index in memory.
 
 use super::Place;
-use crate::text::Glue;
+use crate::text::Separator;
 
-/// One use of a term, in the order of the text: its number, whether it takes a position, its glue.
+/// One use of a term, in the order of the text: its number, whether it takes a position, its separator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Occurrence(u32);
 
@@ -12,13 +12,13 @@ impl Occurrence {
     /// Takes a position, and is no term.
     pub const END: Self = Self(u32::MAX);
 
-    pub fn word(term: u32, glue: Glue) -> Self {
-        Self(term << 3 | Self::ADVANCES | glue as u32)
+    pub fn word(term: u32, separator: Separator) -> Self {
+        Self(term << 3 | Self::ADVANCES | separator as u32)
     }
 
     /// A term that shares the position of the next word.
-    pub fn beside(term: u32, glue: Glue) -> Self {
-        Self(term << 3 | glue as u32)
+    pub fn beside(term: u32, separator: Separator) -> Self {
+        Self(term << 3 | separator as u32)
     }
 
     fn term(self) -> usize {

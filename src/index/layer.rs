@@ -9,7 +9,7 @@ use super::layer_file::{self, LayerFile, Section};
 use super::{Detail, Doc, Facet, Piece, Saved};
 use crate::error::{Error, Result};
 use crate::model::Usage;
-use crate::text::Glue;
+use crate::text::Separator;
 
 /// Where a word stands in its document, and what joins it to the word before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,8 +20,9 @@ impl Place {
         self.0 >> 2
     }
 
-    pub fn glue(self) -> Glue {
-        [Glue::Apart, Glue::Direct, Glue::Underscore, Glue::Mark][self.0 as usize & 3]
+    pub fn separator(self) -> Separator {
+        [Separator::Apart, Separator::Direct, Separator::Underscore, Separator::Punctuation]
+            [self.0 as usize & 3]
     }
 }
 

@@ -55,5 +55,5 @@ pub(super) fn head(text: &str, mut room: usize) -> &str {
 /// The first of the refresh's warnings, as notes: an agent does not see stderr.
 pub(super) fn warnings(view: &View) -> impl Iterator<Item = String> {
     let first = view.report.warnings.iter().take(WARNINGS);
-    first.map(|warning| one_line(&view.settings.outlet.clean(&warning.message), NOTE))
+    first.map(|warning| one_line(&view.settings.redactor.clean(&warning.message), NOTE))
 }

@@ -85,7 +85,7 @@ impl ServerHandler for Server {
         let result = match answer.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))? {
             Ok(reply) => CallToolResult::structured(reply),
             Err(error) => {
-                let message = self.settings.outlet.clean(&error.to_string()).into_owned();
+                let message = self.settings.redactor.clean(&error.to_string()).into_owned();
                 CallToolResult::error(vec![ContentBlock::text(message)])
             }
         };

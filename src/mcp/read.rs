@@ -9,7 +9,7 @@ use crate::config::List;
 use crate::error::{Error, Result};
 use crate::model::Message;
 use crate::search::Answer;
-use crate::text::Outlet;
+use crate::text::Redactor;
 use crate::view::View;
 
 /// Neighbours are left out rather than cut to less than this.
@@ -97,11 +97,11 @@ impl Tool for Read {
         let at = wanted.partition_point(|message| Some(message.n) < position);
         let notes = Answer::empty(view).notes.into_iter().chain(budget::warnings(view)).collect();
         let mut reply = Reply { messages: Vec::new(), last, next: None, notes };
-        let (room, outlet) =
-            (self.max_bytes.0.saturating_sub(budget::size(&reply) + budget::NOTE), view.settings.outlet);
+        let (room, redactor) =
+            (self.max_bytes.0.saturating_sub(budget::size(&reply) + budget::NOTE), view.settings.redactor);
         reply.messages = match self.around {
-            Some(_) => window(&wanted, at, self.context, room, outlet),
-            None => page(&wanted[at..], self.offset, room, outlet),
+            Some(_) => window(&wanted, at, self.context, room, redactor),
+            None => page(&wanted[at..], self.offset, room, redactor),
         };
         reply.next = reply.messages.last().and_then(|shown| match shown.cut_at {
             Some(offset) => Some(Next { from: shown.n, offset }),
@@ -131,10 +131,10 @@ impl Read {
 }
 
 /// As many messages as fit, from `offset` in the first.
-fn page(messages: &[&Message], mut offset: usize, mut room: usize, outlet: Outlet) -> Vec<Shown> {
+fn page(messages: &[&Message], mut offset: usize, mut room: usize, redactor: Redactor) -> Vec<Shown> {
     let mut page = Vec::new();
     for message in messages {
-        let mut shown = Shown::new(message, outlet);
+        let mut shown = Shown::new(message, redactor);
         let start = shown.text.floor_char_boundary(std::mem::take(&mut offset));
         shown.text.drain(..start);
         let Some(left) = room.checked_sub(shown.size()) else {
@@ -151,12 +151,12 @@ fn page(messages: &[&Message], mut offset: usize, mut room: usize, outlet: Outle
 }
 
 /// The message at index `at` and its neighbours. It gets two thirds of the room if it needs them.
-fn window(messages: &[&Message], at: usize, context: usize, room: usize, outlet: Outlet) -> Vec<Shown> {
+fn window(messages: &[&Message], at: usize, context: usize, room: usize, redactor: Redactor) -> Vec<Shown> {
     let context = context.min(room / 3 / (2 * LEAST_SHARE));
     let near = at.saturating_sub(context)..messages.len().min(at + context + 1);
     let mut others: Vec<Shown> =
-        near.filter(|&it| it != at).map(|it| Shown::new(messages[it], outlet)).collect();
-    let mut centre = Shown::new(messages[at], outlet);
+        near.filter(|&it| it != at).map(|it| Shown::new(messages[it], redactor)).collect();
+    let mut centre = Shown::new(messages[at], redactor);
     let mut left = room - centre.size().min(room / 3 * 2);
     // The short ones first, so that what they do not need goes to the long ones.
     others.sort_by_cached_key(Shown::size);
@@ -171,14 +171,14 @@ fn window(messages: &[&Message], at: usize, context: usize, room: usize, outlet:
 }
 
 impl Shown {
-    fn new(message: &Message, outlet: Outlet) -> Self {
+    fn new(message: &Message, redactor: Redactor) -> Self {
         let Message { n, kind, abandoned, .. } = *message;
-        let tool = message.tool.as_ref().map(|tool| crate::text::one_line(&outlet.clean(tool), 40));
+        let tool = message.tool.as_ref().map(|tool| crate::text::one_line(&redactor.clean(tool), 40));
         Self {
             n,
             kind: kind.name(),
             tool,
-            text: outlet.clean(&message.text).into_owned(),
+            text: redactor.clean(&message.text).into_owned(),
             cut_at: None,
             abandoned,
         }

@@ -116,7 +116,7 @@ pub(crate) fn stats(view: &View, request: &Request, keys: &[Key]) -> Result<Stat
         Counter { view, period: request.filter.period, tables: tables.collect(), unpriced: BTreeSet::new() };
     let mut total = Row { sessions: sessions.len() as u64, ..Row::default() };
     sessions.into_iter().for_each(|session| total.add(&counter.session(session)));
-    let clean = |name: &str| one_line(&view.settings.outlet.clean(name), usize::MAX);
+    let clean = |name: &str| one_line(&view.settings.redactor.clean(name), usize::MAX);
     let finish = |Table { key, mut rows, .. }| {
         rows.iter_mut().for_each(|row: &mut Row| row.name = clean(&row.name));
         rows.sort_by(|a, b| a.name.cmp(&b.name));

@@ -14,7 +14,7 @@ pub(crate) use pattern::Pattern;
 
 use crate::error::{Error, Result};
 use crate::model::{Period, Time};
-use crate::text::{Glue, tokenize};
+use crate::text::{Separator, tokenize};
 
 /// Room for any pasted error. Each word costs a look-up, so there has to be some limit.
 const LONGEST_QUERY: usize = 8192;
@@ -83,7 +83,7 @@ pub(crate) struct Word {
     pub pattern: Pattern,
     /// The parts of a `camelCase` word, which match in its place.
     pub parts: Vec<Word>,
-    pub glue: Glue,
+    pub separator: Separator,
 }
 
 impl Query {
@@ -212,7 +212,8 @@ impl Phrase {
         let text = owner.filter(|_| !is_quoted).unwrap_or(typed);
         let (mut words, mut whole_end) = (Vec::<Word>::new(), 0);
         tokenize(text, |token| {
-            let word = Word { pattern: Pattern::word(token.text), parts: Vec::new(), glue: token.glue };
+            let word =
+                Word { pattern: Pattern::word(token.text), parts: Vec::new(), separator: token.separator };
             match words.last_mut() {
                 Some(whole) if token.span.end <= whole_end => whole.parts.push(word),
                 _ => words.push(word),
@@ -252,8 +253,8 @@ mod tests {
     /// The clauses, with every grouping spelt out.
     fn shown(text: &str) -> String {
         fn show(expr: &Expr, query: &Query, text: &str) -> String {
-            let all = |terms: &[Expr], glue| {
-                terms.iter().map(|term| show(term, query, text)).collect::<Vec<_>>().join(glue)
+            let all = |terms: &[Expr], separator| {
+                terms.iter().map(|term| show(term, query, text)).collect::<Vec<_>>().join(separator)
             };
             match expr {
                 Expr::Phrase(at) => text[query.phrases[*at].span.clone()].to_owned(),

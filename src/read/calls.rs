@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Pick;
 use crate::model::{Exchange, Outcome, Transcript};
-use crate::text::Outlet;
+use crate::text::Redactor;
 
 /// One call and how it ended. Every text in it is safe to show.
 #[derive(Debug, Serialize)]
@@ -24,24 +24,24 @@ pub(crate) struct ToolUse {
 
 impl ToolUse {
     /// The calls of the tool with that `name`, or of every tool if it is empty.
-    pub fn list(transcript: &Transcript, name: &str, pick: &Pick, outlet: Outlet) -> Vec<Self> {
+    pub fn list(transcript: &Transcript, name: &str, pick: &Pick, redactor: Redactor) -> Vec<Self> {
         let mut exchanges = transcript.exchanges();
         exchanges.retain(|Exchange { call, .. }| {
             let without_server = call.tool.rsplit("__").next().unwrap_or_default();
             name.is_empty() || [&call.tool, without_server].iter().any(|tool| tool.eq_ignore_ascii_case(name))
         });
         pick.shorten(&mut exchanges);
-        exchanges.iter().map(|exchange| Self::new(exchange, outlet)).collect()
+        exchanges.iter().map(|exchange| Self::new(exchange, redactor)).collect()
     }
 
-    fn new(exchange: &Exchange<'_>, outlet: Outlet) -> Self {
+    fn new(exchange: &Exchange<'_>, redactor: Redactor) -> Self {
         let mut input = exchange.call.input.clone();
-        outlet.clean_json(&mut input);
+        redactor.clean_json(&mut input);
         Self {
             n: exchange.request.n,
-            tool: outlet.clean(&exchange.call.tool).into_owned(),
+            tool: redactor.clean(&exchange.call.tool).into_owned(),
             time: exchange.request.time.map(|time| time.to_string()),
-            text: outlet.clean(&exchange.request.text).into_owned(),
+            text: redactor.clean(&exchange.request.text).into_owned(),
             input,
             outcome: exchange.outcome().map(Outcome::name),
             duration_ms: exchange.duration(),

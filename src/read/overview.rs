@@ -33,7 +33,7 @@ pub(crate) struct Overview {
 
 impl Overview {
     pub fn new(Opened { transcript, session }: Opened, settings: &Settings) -> Self {
-        let clean = |text: &str| settings.outlet.clean(text).replace('\n', " ");
+        let clean = |text: &str| settings.redactor.clean(text).replace('\n', " ");
         let (facts, exchanges) = (&transcript.facts, transcript.exchanges());
         let (mut kinds, mut tools, mut spending) = (BTreeMap::new(), BTreeMap::new(), None::<Spending>);
         transcript.messages.iter().for_each(|message| *kinds.entry(message.kind).or_default() += 1);

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Pick;
 use crate::model::{Message, Outcome, Tokens, Transcript};
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 /// How many bytes a neighbour keeps, however long the message in the middle is.
 const GLIMPSE: usize = 200;
@@ -48,7 +48,7 @@ impl Shown {
 }
 
 impl Page {
-    pub fn new(mut transcript: Transcript, pick: &Pick, outlet: Outlet) -> Self {
+    pub fn new(mut transcript: Transcript, pick: &Pick, redactor: Redactor) -> Self {
         pick.trim(&mut transcript.messages);
         let tokens = tokens_by_reply(&transcript);
         let exchanges = transcript.exchanges().into_iter();
@@ -58,11 +58,11 @@ impl Page {
         messages.retain(|message| pick.admits(message));
         pick.shorten(&mut messages);
         let show = |mut message: Message| {
-            outlet.clean_message(&mut message);
+            redactor.clean_message(&mut message);
             let outcome = message.outcome.or_else(|| outcomes.get(&message.n).copied());
             Shown { tokens: tokens.get(&message.n).copied(), outcome, cut: 0, message }
         };
-        let name = |text: &str| one_line(&outlet.clean(text), 120);
+        let name = |text: &str| one_line(&redactor.clean(text), 120);
         let title = facts.title.map(|(_, title)| title).or(facts.first_prompt.map(|(_, prompt)| prompt));
         let folder = facts.folders.into_iter().next().map(|folder| folder.path);
         let day = facts.started.map(|time| time.local().date().to_string());

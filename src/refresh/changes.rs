@@ -10,14 +10,14 @@ use super::Scan;
 use crate::index::Catalog;
 use crate::model::{Stamp, State, Stream, hash, path_bytes};
 use crate::settings::Settings;
-use crate::sources::{Found, Shape};
+use crate::sources::{FoundFile, Shape};
 
 /// A file that must be read.
 #[derive(Debug)]
 pub(crate) struct Change {
     /// A position in [`Scan::sites`].
     pub site: usize,
-    pub found: Found,
+    pub found: FoundFile,
     /// What the archive has of it, perhaps from before it was moved.
     pub known: Option<Stream>,
 }
@@ -109,7 +109,7 @@ impl Changes {
         }
         let mut moved = FxHashSet::default();
         for change in new {
-            let Found { path, stamp, .. } = &change.found;
+            let FoundFile { path, stamp, .. } = &change.found;
             let source = settings.sources[scan.sites[change.site].source].name();
             let old = by_inode.get(&(stamp.inode, stamp.modified)).or_else(|| by_name.get(&name(path)));
             change.known =

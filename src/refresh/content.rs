@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use crate::archive::Mark;
+use crate::archive::Extent;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
@@ -52,20 +52,20 @@ impl Content<'_> {
         Ok(())
     }
 
-    /// Whether it has the bytes that `marks`, which are in order, describe.
-    pub fn matches(&self, marks: &[Mark]) -> io::Result<bool> {
+    /// Whether it has the bytes that `extents`, which are in order, describe.
+    pub fn matches(&self, extents: &[Extent]) -> io::Result<bool> {
         let (mut input, mut offset, mut bytes) = (self.from(0)?, 0, Vec::new());
-        for mark in marks {
-            if mark.start != offset {
-                input = self.from(mark.start)?;
+        for extent in extents {
+            if extent.start != offset {
+                input = self.from(extent.start)?;
             }
             bytes.clear();
-            bytes.reserve(mark.length.min(1 << 20) as usize);
-            input.by_ref().take(mark.length).read_to_end(&mut bytes)?;
-            if !mark.matches(&bytes) {
+            bytes.reserve(extent.length.min(1 << 20) as usize);
+            input.by_ref().take(extent.length).read_to_end(&mut bytes)?;
+            if !extent.matches(&bytes) {
                 return Ok(false);
             }
-            offset = mark.end();
+            offset = extent.end();
         }
         Ok(true)
     }

@@ -7,8 +7,8 @@
 mod capture;
 mod changes;
 mod content;
+mod exclusions;
 mod flush;
-mod gate;
 mod link;
 mod lock;
 #[cfg(feature = "summarize")]

@@ -45,7 +45,7 @@ impl Snapshot {
         let archive = archive.map_or_else(Archive::in_memory, Ok)?;
         let index = (0..ATTEMPTS).find_map(|_| Index::open(&settings.data_dir).ok());
         // An index that is ahead of the archive belongs to a later state, as after restoring a backup.
-        let head = archive.head()?;
+        let head = archive.position()?;
         let index =
             index.filter(|index| index.catalog.archive == head.id && index.catalog.changes <= head.changes);
         let is_outdated = index.is_none();
@@ -71,14 +71,14 @@ impl Snapshot {
         let is_same_file = self.file.as_ref().is_some_and(|(file, was)| inode(file) == Some(*was));
         Ok(is_same_file
             && self.index.is_current()
-            && self.archive.head()?.changes == self.index.catalog.changes)
+            && self.archive.position()?.changes == self.index.catalog.changes)
     }
 
     /// Brings the catalog's streams up to date with the archive's.
     pub(super) fn sync(&mut self) -> Result<()> {
         let unsaved = self.archive.unsaved_streams();
         if unsaved.is_empty() {
-            let (head, seen) = (self.archive.head()?, self.index.catalog.changes);
+            let (head, seen) = (self.archive.position()?, self.index.catalog.changes);
             let since = if head.deletion > seen { 0 } else { seen };
             let mut streams = if head.changes > seen { self.archive.streams(since)? } else { Vec::new() };
             streams.sort_unstable_by_key(|stream| stream.id);

@@ -40,7 +40,7 @@ pub(crate) fn as_it_stands(settings: &Settings) -> Result<Snapshot> {
 /// Checks SQLite's structures and every chunk's checksum.
 pub(crate) fn verify_archive(archive: &Archive) -> Result<()> {
     archive.check_structure()?;
-    archive.head()?;
+    archive.position()?;
     let read = |stream| archive.read(stream, 0..u64::MAX, |_| ControlFlow::Continue(()));
     archive.streams(0)?.par_iter().try_for_each(read)
 }

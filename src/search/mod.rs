@@ -222,7 +222,7 @@ impl<'a> Ranking<'a> {
         notes.extend(answer.partial_note());
         answer.notes.splice(0..0, notes);
         let texts = answer.notes.iter_mut().chain([&mut answer.query]);
-        texts.for_each(|text| view.settings.outlet.clean_in_place(text));
+        texts.for_each(|text| view.settings.redactor.clean_in_place(text));
         answer
     }
 }

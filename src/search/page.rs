@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::budget::USUAL;
 use super::lead::{Lead, Scout};
-use super::reading::{Reader, Reading};
+use super::reading::{Picker, Reading};
 use super::source_text::readable;
 use super::{Matched, Ranked, Ranking, Request, repeats};
 use crate::error::Result;
@@ -105,7 +105,7 @@ impl Ranking<'_> {
         scores.sort_unstable_by(|a, b| b.total_cmp(a));
         let bar = scores.get(depth.more).copied().unwrap_or(0.0);
 
-        let (view, reader) = (self.view, Reader::new(self.view, &self.highlighter, scout));
+        let (view, picker) = (self.view, Picker::new(self.view, &self.highlighter, scout));
         let entry = |lead: &Lead| &view.catalog().entries[lead.entry as usize];
         // A huge record is searched for its best match, which says nothing about any other message in it.
         let is_small = |lead: &Lead| readable(view, entry(lead), lead.n).is_some();
@@ -118,7 +118,7 @@ impl Ranking<'_> {
             for leads in wanted.chunk_by(|a, b| a.entry == b.entry) {
                 let mut fetcher = view.fetcher(entry(&leads[0]));
                 for &lead in leads {
-                    readings.push(reader.read(&mut fetcher, lead)?);
+                    readings.push(picker.read(&mut fetcher, lead)?);
                 }
             }
             Ok(())

@@ -33,7 +33,7 @@ impl Place {
             entry: at,
             n,
             kind: doc.kind(),
-            tool: index.tool(entry, n).map(|tool| view.settings.outlet.clean(tool).into_owned()),
+            tool: index.tool(entry, n).map(|tool| view.settings.redactor.clean(tool).into_owned()),
             time: detail.time(),
             abandoned: entry.facts.is_abandoned(n),
             outcome,

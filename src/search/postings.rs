@@ -3,10 +3,10 @@
 use crate::error::Result;
 use crate::index::{Layer, WHOLE};
 use crate::query::{Pattern, Phrase, Word};
-use crate::text::Glue;
+use crate::text::Separator;
 
 /// What words are worth that are joined otherwise than they were typed: "ask codex" for `ask-codex`.
-const OTHER_GLUE: f32 = 0.4;
+const OTHER_SEPARATOR: f32 = 0.4;
 /// What they are worth when they only share a message.
 const SCATTERED: f32 = 0.15;
 
@@ -35,7 +35,7 @@ pub(super) struct Span {
 pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
     if let [word] = &phrase.words[..]
         && word.parts.is_empty()
-        && word.glue == Glue::Apart
+        && word.separator == Separator::Apart
     {
         return by_pattern(layer, &word.pattern);
     }
@@ -159,7 +159,7 @@ fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], after: Option<&[Span
 fn occurrences(layer: &Layer, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
     let mut spans = in_sequence(layer, &word.parts, docs, after)?;
     // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
-    let wanted = Some(word.glue).filter(|glue| after.is_some() || *glue != Glue::Apart);
+    let wanted = Some(word.separator).filter(|separator| after.is_some() || *separator != Separator::Apart);
     for (term, quality) in terms(layer, &word.pattern)? {
         let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
         // Most uses of a common word follow nothing that matters, and are dropped at once.
@@ -171,10 +171,10 @@ fn occurrences(layer: &Layer, word: &Word, docs: &[u32], after: Option<&[Span]>)
             match spans.last_mut() {
                 Some(span) if is_open && span.doc == doc => span.last = place.position(),
                 _ => {
-                    let quality = if wanted.is_none_or(|glue| glue == place.glue()) {
+                    let quality = if wanted.is_none_or(|separator| separator == place.separator()) {
                         quality
                     } else {
-                        quality * OTHER_GLUE
+                        quality * OTHER_SEPARATOR
                     };
                     spans.push(Span { doc, first: place.position(), last: place.position(), quality });
                 }

@@ -54,7 +54,7 @@ pub(crate) struct Pick {
 }
 
 /// Reads messages for one query.
-pub(super) struct Reader<'a> {
+pub(super) struct Picker<'a> {
     view: &'a View,
     highlighter: &'a Highlighter,
     /// Missing in list mode.
@@ -63,14 +63,14 @@ pub(super) struct Reader<'a> {
 }
 
 /// A match in a message, in the lane of its word.
-struct Found {
+struct WordMatch {
     span: Range<usize>,
     lane: usize,
     share: f32,
     is_in_order: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Picker<'a> {
     pub fn new(view: &'a View, highlighter: &'a Highlighter, scout: Option<&'a Scout<'a>>) -> Self {
         Self { view, highlighter, scout, lanes: scout.map(Scout::lanes_of_phrases).unwrap_or_default() }
     }
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         Seams::of(&text[start..], lead.role.is_prose(), Size::SHOWN).every().map(option).collect()
     }
 
-    fn found(&self, marks: &[Mark]) -> Vec<Found> {
+    fn found(&self, marks: &[Mark]) -> Vec<WordMatch> {
         let mut last: Option<(usize, usize)> = None;
         let found = marks.iter().filter_map(|mark| {
             let (phrase, share) = self.highlighter.phrase(mark);
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
             };
             let is_in_order = last.is_some_and(follows);
             last = Some((phrase, span.end));
-            Some(Found { span, lane, share, is_in_order })
+            Some(WordMatch { span, lane, share, is_in_order })
         });
         found.collect()
     }
@@ -181,9 +181,9 @@ impl Reading {
 }
 
 /// How well a passage has each word, and which of them follow the one before as in the query.
-fn words_of(found: &[Found], forms: Words) -> (Words, Words) {
+fn words_of(found: &[WordMatch], forms: Words) -> (Words, Words) {
     let (mut counts, mut in_order) = (Words::default(), Words::default());
-    for Found { lane, share, is_in_order, .. } in found {
+    for WordMatch { lane, share, is_in_order, .. } in found {
         counts.0[*lane] += share * share;
         in_order.0[*lane] = in_order.0[*lane].max(if *is_in_order { *share } else { 0.0 });
     }

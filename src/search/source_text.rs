@@ -31,7 +31,7 @@ impl Text {
         let entry = fetcher.entry();
         match view.index().doc(entry, n).map(|(_, detail)| detail.record()) {
             Some(record) if !is_parsed(&record) => from_raw_record(view, entry, record, highlighter),
-            _ => Ok(match view.settings.outlet.clean(&fetcher.message(n)?.text) {
+            _ => Ok(match view.settings.redactor.clean(&fetcher.message(n)?.text) {
                 text if text.len() > LONGEST => Self::around(&text, &Core::of(&text, highlighter)),
                 text => Self { text: text.into_owned(), offset: 0 },
             }),
@@ -75,7 +75,7 @@ fn from_raw_record(
         raw.extend_from_slice(bytes);
         left -= bytes.len() as u64;
         let plain = unescape(&crate::text::decode(&raw));
-        let text = view.settings.outlet.clean(&plain);
+        let text = view.settings.redactor.clean(&plain);
         let start = if is_first { 0 } else { text.ceil_char_boundary(MARGIN) };
         let end =
             if left == 0 { text.len() } else { text.floor_char_boundary(text.len().saturating_sub(MARGIN)) };

@@ -43,7 +43,7 @@ impl Work {
         Ok(Self {
             outcome,
             is_lookup,
-            command: command.map(|it| view.settings.outlet.clean(&it).into_owned()),
+            command: command.map(|it| view.settings.redactor.clean(&it).into_owned()),
         })
     }
 }

@@ -11,7 +11,7 @@ use super::store::Store;
 use crate::error::Result;
 use crate::search::{Filter, Selection};
 use crate::settings::Progress;
-use crate::text::Outlet;
+use crate::text::Redactor;
 use crate::view::View;
 
 /// How many messages are embedded between two saves: about a second's work.
@@ -57,7 +57,7 @@ pub(super) fn work_off(view: &View, models: &Models, store: &mut Store, round: &
         let mut fetcher = view.fetcher(&view.catalog().entries[neighbours[0].entry as usize]);
         for said in neighbours {
             // What is stored must not depend on `--no-redact`.
-            let text = Outlet { redact: true }.clean(&fetcher.message(said.n)?.text);
+            let text = Redactor { redact: true }.clean(&fetcher.message(said.n)?.text);
             messages.push(
                 passages::spans(&text).into_iter().map(|span| text[span].to_owned()).collect::<Vec<_>>(),
             );

@@ -107,6 +107,6 @@ fn said_before(view: &View, entry: u32, n: u32) -> Result<String> {
     if !view.index().doc(entry, n - 1).is_some_and(|(doc, _)| passages::is_embedded(*doc)) {
         return Ok(String::new());
     }
-    let text = view.settings.outlet.clean(&view.fetcher(entry).message(n - 1)?.text).into_owned();
+    let text = view.settings.redactor.clean(&view.fetcher(entry).message(n - 1)?.text).into_owned();
     Ok(passages::spans(&text).pop().map(|span| text[span].to_owned()).unwrap_or_default())
 }

@@ -34,7 +34,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use json::{Json, unescape};
 pub(crate) use reader::{Reader, Record};
 pub(crate) use sink::Sink;
-pub(crate) use walk::{Found, Listing, Shape, Walk};
+pub(crate) use walk::{FoundFile, Listing, Shape, Walk};
 
 use crate::env::Home;
 use crate::model::{Facts, Resume, Stream};

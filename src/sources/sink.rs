@@ -12,7 +12,7 @@ use crate::calls::git;
 use crate::model::{
     Call, Damage, Facts, Folder, Kind, Message, Naming, Outcome, Spill, Time, Tokens, Usage, hash,
 };
-use crate::text::{Outlet, one_line, strip_escapes};
+use crate::text::{Redactor, one_line, strip_escapes};
 
 /// Calls that are never answered must not pile up in the checkpoint.
 const OPEN_CALLS: usize = 256;
@@ -287,5 +287,5 @@ fn label(text: &str) -> String {
     if head.chars().nth(LABEL_LENGTH).is_none() {
         return one_line(head, LABEL_LENGTH);
     }
-    one_line(&Outlet { redact: true }.clean(head), LABEL_LENGTH)
+    one_line(&Redactor { redact: true }.clean(head), LABEL_LENGTH)
 }

@@ -23,13 +23,13 @@ pub(crate) enum Shape {
 
 /// A file that holds history.
 #[derive(Debug, Clone)]
-pub(crate) struct Found {
+pub(crate) struct FoundFile {
     pub path: PathBuf,
     pub shape: Shape,
     pub stamp: Stamp,
 }
 
-impl Found {
+impl FoundFile {
     /// Makes the file count as changed whenever `companion` has.
     pub fn depends_on(&mut self, companion: &Path) {
         if let Ok(file) = fs::metadata(companion) {
@@ -42,7 +42,7 @@ impl Found {
 /// What a walk found.
 #[derive(Debug, Default)]
 pub(crate) struct Listing {
-    pub files: Vec<Found>,
+    pub files: Vec<FoundFile>,
     /// What could not be listed or is no regular file, and why.
     pub faults: Vec<(PathBuf, String)>,
     /// The folders whose entries were looked at, or would have been had they existed.
@@ -96,7 +96,7 @@ impl Walk {
     }
 
     /// Lets a source adjust or drop what has been found so far.
-    pub fn revise(&self, revise: impl FnOnce(&mut Vec<Found>)) {
+    pub fn revise(&self, revise: impl FnOnce(&mut Vec<FoundFile>)) {
         revise(&mut locked(&self.0).files);
     }
 
@@ -141,7 +141,7 @@ impl Listing {
         match metadata {
             // A source opens its stores itself, and would wait for ever on a FIFO.
             Ok(file) if file.is_file() || shape != Shape::Store => {
-                self.files.push(Found { path, shape, stamp: Stamp::of(&file) })
+                self.files.push(FoundFile { path, shape, stamp: Stamp::of(&file) })
             }
             Ok(_) => self.faults.push((path, "not a regular file".to_owned())),
             Err(error) => self.fault(path, &error),

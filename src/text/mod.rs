@@ -14,17 +14,17 @@ pub(crate) use escapes::strip_escapes;
 pub(crate) use fold::{Fragment, fragments};
 pub(crate) use passages::{Cut, Seam, Seams, Size};
 pub(crate) use redact::MASK_PREFIX;
-pub(crate) use tokenize::{Glue, tokenize};
+pub(crate) use tokenize::{Separator, tokenize};
 
 use crate::model::Message;
 
 /// The one way out for transcript text: it strips terminal escapes and masks secrets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Outlet {
+pub(crate) struct Redactor {
     pub redact: bool,
 }
 
-impl Outlet {
+impl Redactor {
     /// Makes text safe to show. Cut it afterwards, not before: half a secret is not recognised.
     pub fn clean(self, text: &str) -> Cow<'_, str> {
         let plain = escapes::strip_controls(text);

@@ -15,14 +15,14 @@ const SHORTEST_BLOB: usize = 60;
 
 /// What stands between a word and the one before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Glue {
+pub(crate) enum Separator {
     /// White space, or punctuation that does not join.
     Apart,
     /// Nothing: a change of case, or an unspaced script.
     Direct,
     Underscore,
     /// The punctuation of paths, flags and versions.
-    Mark,
+    Punctuation,
 }
 
 /// A word, or a part of one.
@@ -32,7 +32,7 @@ pub(crate) struct Token<'a> {
     pub text: &'a str,
     /// Where it stands in the input.
     pub span: Range<usize>,
-    pub glue: Glue,
+    pub separator: Separator,
     /// Set for the whole of a `camelCase` word, which comes just before its parts.
     pub is_whole: bool,
 }
@@ -90,11 +90,11 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
                 return self.complete;
             }
             let start = at;
-            let glue = match bytes[..start].last() {
-                _ if start == previous_end => Glue::Direct,
-                Some(b'_') => Glue::Underscore,
-                Some(b'-' | b'.' | b'/' | b':' | b'\\') => Glue::Mark,
-                _ => Glue::Apart,
+            let separator = match bytes[..start].last() {
+                _ if start == previous_end => Separator::Direct,
+                Some(b'_') => Separator::Underscore,
+                Some(b'-' | b'.' | b'/' | b':' | b'\\') => Separator::Punctuation,
+                _ => Separator::Apart,
             };
             let mut seen = 0;
             while at < bytes.len() && class(bytes[at]) & ASCII_WORD != 0 {
@@ -103,8 +103,13 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
             }
             let ascii = bytes.get(at).is_none_or(u8::is_ascii);
             if ascii && seen & UPPER == 0 && (2..=LONGEST_WORD).contains(&(at - start)) {
-                (self.emit)(Token { text: &self.text[start..at], span: start..at, glue, is_whole: false });
-            } else if let Some(end) = self.unusual(start..at, glue) {
+                (self.emit)(Token {
+                    text: &self.text[start..at],
+                    span: start..at,
+                    separator,
+                    is_whole: false,
+                });
+            } else if let Some(end) = self.unusual(start..at, separator) {
                 at = end;
             } else {
                 at = self.text.ceil_char_boundary(start + 1);
@@ -115,7 +120,7 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
     }
 
     /// Handles all but lower-case ASCII words. Returns the end of the word, if there is one.
-    fn unusual(&mut self, ascii: Range<usize>, glue: Glue) -> Option<usize> {
+    fn unusual(&mut self, ascii: Range<usize>, separator: Separator) -> Option<usize> {
         let Range { start, mut end } = ascii;
         let rest = &self.text[end..];
         if !rest.starts_with(|c: char| c.is_ascii()) {
@@ -124,25 +129,27 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
                 end += first.len_utf8() + run_length(&rest[first.len_utf8()..], fold::completes);
                 self.folded.clear();
                 fold::compose(&self.text[start..end], &mut self.folded);
-                (self.emit)(Token { text: &self.folded, span: start..end, glue, is_whole: false });
+                (self.emit)(Token { text: &self.folded, span: start..end, separator, is_whole: false });
                 return Some(end);
             }
             end += run_length(rest, fold::is_letter);
         }
         match &self.text.as_bytes()[start..end] {
             [] => return None,
-            [b'c' | b'C' | b'g'] if rest.starts_with("++") => self.fold_and_emit(start..end + 2, glue, false),
-            [b'c' | b'C' | b'f' | b'F'] if rest.starts_with('#') => {
-                self.fold_and_emit(start..end + 1, glue, false)
+            [b'c' | b'C' | b'g'] if rest.starts_with("++") => {
+                self.fold_and_emit(start..end + 2, separator, false)
             }
-            [_] => self.fold_and_emit(start..end, glue, false),
+            [b'c' | b'C' | b'f' | b'F'] if rest.starts_with('#') => {
+                self.fold_and_emit(start..end + 1, separator, false)
+            }
+            [_] => self.fold_and_emit(start..end, separator, false),
             word => {
                 let blob_end = self.blob_end(start);
                 if blob_end.is_some() || word.len() > LONGEST_WORD {
                     self.complete = false;
                     return Some(end.max(blob_end.unwrap_or(end)));
                 }
-                self.split_by_case(start..end, glue);
+                self.split_by_case(start..end, separator);
             }
         }
         Some(end)
@@ -170,7 +177,7 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
     }
 
     /// Emits `parseHTTPBody` as itself, `parse`, `http` and `body`.
-    fn split_by_case(&mut self, word: Range<usize>, mut glue: Glue) {
+    fn split_by_case(&mut self, word: Range<usize>, mut separator: Separator) {
         let bytes = &self.text.as_bytes()[word.clone()];
         let mut part = word.start;
         for at in 1..bytes.len() {
@@ -181,16 +188,16 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
                     || !plural && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase));
             if opens_part {
                 if part == word.start {
-                    self.fold_and_emit(word.clone(), glue, true);
+                    self.fold_and_emit(word.clone(), separator, true);
                 }
-                self.fold_and_emit(part..word.start + at, glue, false);
-                (part, glue) = (word.start + at, Glue::Direct);
+                self.fold_and_emit(part..word.start + at, separator, false);
+                (part, separator) = (word.start + at, Separator::Direct);
             }
         }
-        self.fold_and_emit(part..word.end, glue, false);
+        self.fold_and_emit(part..word.end, separator, false);
     }
 
-    fn fold_and_emit(&mut self, span: Range<usize>, glue: Glue, is_whole: bool) {
+    fn fold_and_emit(&mut self, span: Range<usize>, separator: Separator, is_whole: bool) {
         let word = &self.text[span.clone()];
         self.folded.clear();
         if word.is_ascii() {
@@ -200,7 +207,7 @@ impl<F: FnMut(Token<'_>)> Tokenizer<'_, F> {
             fold::fold(word, &mut self.folded);
         }
         if !self.folded.is_empty() {
-            (self.emit)(Token { text: &self.folded, span, glue, is_whole });
+            (self.emit)(Token { text: &self.folded, span, separator, is_whole });
         }
     }
 }
@@ -214,11 +221,11 @@ fn run_length(text: &str, test: fn(char) -> bool) -> usize {
 mod tests {
     use super::*;
 
-    /// The tokens, each after a sign for its glue; a whole word is in brackets.
+    /// The tokens, each after a sign for its separator; a whole word is in brackets.
     fn shown(text: &str) -> String {
         let mut shown = String::new();
         tokenize(text, |token| {
-            let sign = [" ", "^", "_", "."][token.glue as usize];
+            let sign = [" ", "^", "_", "."][token.separator as usize];
             shown +=
                 &if token.is_whole { format!(" [{}]", token.text) } else { format!("{sign}{}", token.text) };
         });

@@ -87,7 +87,7 @@ impl Browser {
         match event {
             Event::Input(Input::Key(key)) => self.press(key),
             Event::Input(Input::Paste(text)) => self.field.insert(&text),
-            Event::Found(request, found) => self.show(*request, found),
+            Event::Answered(request, found) => self.show(*request, found),
             Event::Previewed(serial, Ok(mut reader)) if serial == self.preview.0 => {
                 self.reader.iter().filter(|_| self.preview.1).for_each(|old| reader.continue_from(old));
                 self.reader = Some(reader);

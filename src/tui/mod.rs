@@ -32,7 +32,7 @@ use crate::settings::Settings;
 enum Event {
     Input(Input),
     /// The answer to a request.
-    Found(Box<Request>, Result<Box<Typed>>),
+    Answered(Box<Request>, Result<Box<Typed>>),
     /// The preview with that serial number.
     Previewed(u64, Result<Box<Reader>>),
     /// More of a transcript that is followed.

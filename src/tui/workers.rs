@@ -114,7 +114,7 @@ fn search(jobs: &Receiver<Job>, events: &Sender<Event>) -> Option<()> {
         }
         if let Some((history, request)) = history.as_mut().zip(request.as_ref()) {
             let found = history.recent(|view| Typed::search(view, request).map(Box::new));
-            events.send(Event::Found(Box::new(request.clone()), found)).ok()?;
+            events.send(Event::Answered(Box::new(request.clone()), found)).ok()?;
         }
     }
 }
@@ -157,7 +157,7 @@ impl Preview {
         let passage = hits.first().and_then(|hit| hit.passage.as_ref()).map_or("", |passage| &passage.text);
         let mut reader = Reader::of_session(session, highlighter, passage);
         for part in parts {
-            let page = Page::new(view.transcript(part)?, &Pick::default(), view.settings.outlet);
+            let page = Page::new(view.transcript(part)?, &Pick::default(), view.settings.redactor);
             let opening = places.first().filter(|(holder, _)| std::ptr::eq(*holder, part)).map(|(_, n)| *n);
             reader.add_part(
                 page,

@@ -10,8 +10,8 @@ use crate::model::{Facts, Naming, Part, Period, Resume, Session, State, Summary,
 impl View {
     /// The session as users see it, with its texts made safe to show.
     pub fn describe(&self, session: u32) -> Session {
-        let (group, lead, outlet) = (self.group(session), self.lead(session), self.settings.outlet);
-        let clean = |text: &str| outlet.clean(text).into_owned();
+        let (group, lead, redactor) = (self.group(session), self.lead(session), self.settings.redactor);
+        let clean = |text: &str| redactor.clean(text).into_owned();
         // A name must not start a new line of the output.
         let name = |text: &str| clean(text).replace('\n', " ");
         let mut projects: Vec<String> = Vec::new();
@@ -21,7 +21,7 @@ impl View {
             }
         }
         let mut summary = self.summary(session).cloned();
-        summary.iter_mut().flat_map(Summary::texts_mut).for_each(|text| outlet.clean_in_place(text));
+        summary.iter_mut().flat_map(Summary::texts_mut).for_each(|text| redactor.clean_in_place(text));
         let (tokens, cost_usd, cost_estimated) = self.spending(session);
         Session {
             id: name(&group.id),

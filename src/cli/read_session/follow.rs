@@ -20,9 +20,9 @@ pub(super) fn run(app: &mut App, args: &Args, form: Form) -> anyhow::Result<Exit
     if matches!(form, Form::Markdown | Form::Html) {
         return Err(Error::usage("--follow prints JSON lines, or text with --pretty").into());
     }
-    let (outlet, mut pick) = (app.history.settings.outlet, form.pick(args));
+    let (redactor, mut pick) = (app.history.settings.redactor, form.pick(args));
     let pages = news(app, args)?.map(move |news| {
-        let page = Page::new(news?, &pick, outlet);
+        let page = Page::new(news?, &pick, redactor);
         // `--tail` says where to start, not how much of what follows to show.
         pick.tail = None;
         Ok(page)

@@ -46,7 +46,7 @@ struct Command<'a> {
 
 impl Command<'_> {
     fn run(&mut self) -> anyhow::Result<ExitCode> {
-        let (Args { modes, output, .. }, outlet) = (self.args, self.app.history.settings.outlet);
+        let (Args { modes, output, .. }, redactor) = (self.args, self.app.history.settings.redactor);
         let form = Form::new(self.args, self.screen);
         let pick = form.pick(self.args);
         let is_live = self.args.is_piped()
@@ -62,10 +62,10 @@ impl Command<'_> {
             let overview = Overview::new(opened, &self.app.history.settings);
             self.report(&overview::Json::from(&overview), overview::info(&overview))
         } else if let Some(name) = &modes.tools {
-            let calls = ToolUse::list(&self.open(&pick)?.transcript, name, &pick, outlet);
+            let calls = ToolUse::list(&self.open(&pick)?.transcript, name, &pick, redactor);
             self.report(&calls, overview::tools(&calls, output.full))
         } else if let Some(path) = &modes.file {
-            let replay = replay(&self.open(&Pick::default())?.transcript, path, pick.around, outlet)?;
+            let replay = replay(&self.open(&Pick::default())?.transcript, path, pick.around, redactor)?;
             self.report(&replay, replay.to_string().lines().map(|line| line.to_owned().into()).collect())
         } else if modes.follow || is_live {
             follow::run(self.app, self.args, form)
@@ -104,7 +104,7 @@ impl Command<'_> {
 
     fn page(&mut self, pick: &Pick) -> anyhow::Result<Page> {
         let Opened { transcript, session } = self.open(pick)?;
-        let mut page = Page::new(transcript, pick, self.app.history.settings.outlet);
+        let mut page = Page::new(transcript, pick, self.app.history.settings.redactor);
         page.title = session.and_then(|session| session.title).unwrap_or(page.title);
         if let Some(n) = pick.around.filter(|_| !self.args.output.full && !self.args.output.browse) {
             page.fit(self.args.messages.budget, n);

@@ -152,7 +152,7 @@ impl Page<'_> {
         json["failed"] = (report.results.len() - saved(report)).into();
         if let Some(error) = &report.stopped {
             json["error"] =
-                json!({"code": error.code(), "message": self.settings.outlet.clean(&error.to_string())});
+                json!({"code": error.code(), "message": self.settings.redactor.clean(&error.to_string())});
         }
         json
     }

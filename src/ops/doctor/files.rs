@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::index::Entry;
 use crate::model::{Part, State};
 use crate::refresh::{Content, Scan};
-use crate::sources::{Found, Shape};
+use crate::sources::{FoundFile, Shape};
 use crate::view::View;
 
 /// One file, or one chat in a store.
@@ -77,7 +77,7 @@ pub(super) fn account(view: &View, scan: &Scan) -> Result<Vec<File>> {
         &view.catalog().entries,
         scan.sites.iter().map(|site| (view.settings.sources[site.source].agent(), &site.listing)),
     );
-    let on_disk: FxHashMap<&Path, &Found> =
+    let on_disk: FxHashMap<&Path, &FoundFile> =
         listings.clone().flat_map(|(_, listing)| &listing.files).map(|found| (&*found.path, found)).collect();
     let mut files: Vec<File> = entries
         .par_iter()
@@ -113,10 +113,10 @@ pub(super) fn account(view: &View, scan: &Scan) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn archived(view: &View, entry: &Entry, found: Option<&Found>) -> Result<File> {
+fn archived(view: &View, entry: &Entry, found: Option<&FoundFile>) -> Result<File> {
     let (stream, facts) = (&entry.stream, &entry.facts);
     let is_comparable =
-        |found: &&Found| found.shape != Shape::Store && matches!(stream.state, State::Live | State::Gone);
+        |found: &&FoundFile| found.shape != Shape::Store && matches!(stream.state, State::Live | State::Gone);
     let difference =
         found.filter(is_comparable).map(|found| difference(view, entry, found)).transpose()?.flatten();
     let (status, reason) = match (stream.state, &facts.part) {
@@ -151,11 +151,11 @@ fn archived(view: &View, entry: &Entry, found: Option<&Found>) -> Result<File> {
 }
 
 /// Compares every byte. That a file has grown since the last refresh is usual, and no difference.
-fn difference(view: &View, entry: &Entry, found: &Found) -> Result<Option<(Status, Option<String>)>> {
-    let (stream, marks) = (&entry.stream, view.snapshot.archive.marks(&entry.stream, true)?);
+fn difference(view: &View, entry: &Entry, found: &FoundFile) -> Result<Option<(Status, Option<String>)>> {
+    let (stream, extents) = (&entry.stream, view.snapshot.archive.extents(&entry.stream, true)?);
     let compare = |content: Content<'_>| {
         let has_more = content.from(stream.length)?.read(&mut [0])? > 0;
-        Ok(content.matches(&marks)? && (!has_more || found.stamp != stream.stamp))
+        Ok(content.matches(&extents)? && (!has_more || found.stamp != stream.stamp))
     };
     Ok(match Content::open(&found.path).and_then(compare) {
         Ok(true) => None,

@@ -61,13 +61,13 @@ fn in_session(
     session: u32,
     name: &FileName,
 ) -> Result<Vec<(Time, Edited)>> {
-    let (group, outlet, mut found) = (view.group(session), view.settings.outlet, Vec::new());
+    let (group, redactor, mut found) = (view.group(session), view.settings.redactor, Vec::new());
     for entry in view.parts(session).filter(|entry| entry.is_conversation() && entry.facts.calls > 0) {
         let (transcript, is_wanted) = (view.transcript(entry)?, |file: &str| name.matches(file));
-        let events = Trace::of(&transcript, &is_wanted, u32::MAX, outlet).events;
+        let events = Trace::of(&transcript, &is_wanted, u32::MAX, redactor).events;
         for event in events.into_iter().filter(|event| selection.admits(view, entry, event.n)) {
             let (id, time) =
-                (outlet.clean(&group.id), event.time.unwrap_or_else(|| view.span(session).start));
+                (redactor.clean(&group.id), event.time.unwrap_or_else(|| view.span(session).start));
             let (source, file) = (group.agent.clone(), transcript.file.clone());
             found.push((time, Edited { session: id.into_owned(), source, file, event }));
         }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::trace::{Event, Trace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Transcript, path};
-use crate::text::{MASK_PREFIX, Outlet};
+use crate::text::{MASK_PREFIX, Redactor};
 
 /// A file at one position of a transcript. Its texts are safe to show.
 #[derive(Debug, Clone, Serialize)]
@@ -24,19 +24,24 @@ pub(crate) struct Replay {
 }
 
 /// Replays the edits to the file that `path` names, up to position `at` or to the end.
-pub(crate) fn replay(transcript: &Transcript, path: &str, at: Option<u32>, outlet: Outlet) -> Result<Replay> {
-    let (file, length) = (file_named(transcript, path, outlet)?, transcript.messages.len() as u32);
+pub(crate) fn replay(
+    transcript: &Transcript,
+    path: &str,
+    at: Option<u32>,
+    redactor: Redactor,
+) -> Result<Replay> {
+    let (file, length) = (file_named(transcript, path, redactor)?, transcript.messages.len() as u32);
     let at = at.unwrap_or(length);
     if !(1..=length).contains(&at) {
         return Err(Error::usage(format!("there is no message {at}: the positions are 1 to {length}")));
     }
     let is_wanted = |other: &str| other == file;
-    let mut trace = Trace::of(transcript, &is_wanted, at, outlet);
+    let mut trace = Trace::of(transcript, &is_wanted, at, redactor);
     let recorded = trace.take(&file);
-    let content = recorded.as_ref().ok().map(|text| outlet.clean(text).into_owned());
+    let content = recorded.as_ref().ok().map(|text| redactor.clean(text).into_owned());
     let masks = |text: Option<&String>| text.map(|text| text.matches(MASK_PREFIX).count());
     Ok(Replay {
-        path: outlet.clean(&file).into_owned(),
+        path: redactor.clean(&file).into_owned(),
         at,
         edits: trace.events,
         redacted: masks(content.as_ref()) > masks(recorded.as_ref().ok()),
@@ -46,7 +51,7 @@ pub(crate) fn replay(transcript: &Transcript, path: &str, at: Option<u32>, outle
 }
 
 /// The one file of the transcript that a whole path, or the end of one, stands for.
-fn file_named(transcript: &Transcript, typed: &str, outlet: Outlet) -> Result<String> {
+fn file_named(transcript: &Transcript, typed: &str, redactor: Redactor) -> Result<String> {
     let folder = transcript.facts.folders.first().map(|folder| folder.path.as_str());
     let (whole, tail) = (path::resolve(folder, typed), path::resolve(None, typed));
     let is_it = |file: &String| match (path::is_absolute(&tail), path::is_absolute(file)) {
@@ -60,7 +65,7 @@ fn file_named(transcript: &Transcript, typed: &str, outlet: Outlet) -> Result<St
         _ if files.contains(&whole) => Ok(whole),
         Some(only) if files.len() == 1 => Ok(only.clone()),
         Some(_) => {
-            let names: String = files.iter().map(|file| format!("\n  {}", outlet.clean(file))).collect();
+            let names: String = files.iter().map(|file| format!("\n  {}", redactor.clean(file))).collect();
             Err(Error::new(ErrorKind::Ambiguous, format!("{typed} fits several files; name one:{names}")))
         }
         None => Err(Error::not_found(format!("that session did not read or change {typed}"))),
@@ -81,7 +86,7 @@ mod tests {
             [request, Message { outcome: Some(Outcome::Ok), ..Message::new(Kind::ToolResult, *output) }]
         });
         let messages = (1..).zip(messages).map(|(n, message)| Message { n, ..message }).collect();
-        replay(&Transcript { messages, ..Transcript::default() }, file, at, Outlet { redact: true })
+        replay(&Transcript { messages, ..Transcript::default() }, file, at, Redactor { redact: true })
     }
 
     #[test]

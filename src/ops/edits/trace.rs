@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{action, diff, serialize_time};
 use crate::calls::{Change, Edit, shell};
 use crate::model::{Exchange, Kind, Message, Time, Transcript, path};
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 const CONTEXT: usize = 2;
 const PROMPT_LENGTH: usize = 200;
@@ -39,7 +39,7 @@ pub(super) struct Trace<'a> {
     pub events: Vec<Event>,
     contents: FxHashMap<String, Content>,
     is_wanted: &'a dyn Fn(&str) -> bool,
-    outlet: Outlet,
+    redactor: Redactor,
 }
 
 impl<'a> Trace<'a> {
@@ -48,9 +48,9 @@ impl<'a> Trace<'a> {
         transcript: &Transcript,
         is_wanted: &'a dyn Fn(&str) -> bool,
         until: u32,
-        outlet: Outlet,
+        redactor: Redactor,
     ) -> Self {
-        let mut trace = Self { events: Vec::new(), contents: FxHashMap::default(), is_wanted, outlet };
+        let mut trace = Self { events: Vec::new(), contents: FxHashMap::default(), is_wanted, redactor };
         let exchanges = transcript.exchanges();
         let has_no_results = exchanges.iter().all(|exchange| exchange.result.is_none());
         for exchange in exchanges.iter().filter(|it| it.request.n <= until && !it.request.abandoned) {
@@ -65,7 +65,7 @@ impl<'a> Trace<'a> {
         let prompts: Vec<&Message> = transcript.messages.iter().filter(is_prompt).collect();
         for event in &mut trace.events {
             let prompt = prompts[..prompts.partition_point(|prompt| prompt.n < event.n)].last();
-            event.prompt = prompt.map(|prompt| one_line(&outlet.clean(&prompt.text), PROMPT_LENGTH));
+            event.prompt = prompt.map(|prompt| one_line(&redactor.clean(&prompt.text), PROMPT_LENGTH));
         }
         trace
     }
@@ -79,7 +79,7 @@ impl<'a> Trace<'a> {
 
     /// Applies one call's edits to one file.
     fn edit(&mut self, exchange: &Exchange<'_>, edits: &[Edit]) {
-        let (n, first, outlet) = (exchange.request.n, &edits[0], self.outlet);
+        let (n, first, redactor) = (exchange.request.n, &edits[0], self.redactor);
         let (file, destination) = (&first.path, first.destination());
         let is_wanted = (self.is_wanted)(file) || destination.is_some_and(self.is_wanted);
         let content = self.take(file);
@@ -87,12 +87,14 @@ impl<'a> Trace<'a> {
         let after = edits.iter().fold(content, |content, edit| apply(content, &edit.change, n));
         if is_wanted {
             let hunks = match (&before, &after) {
-                (Some(before), Ok(after)) => diff::between(before, after, CONTEXT, outlet),
-                _ => edits.iter().filter_map(|edit| diff::of_change(&edit.change, CONTEXT, outlet)).collect(),
+                (Some(before), Ok(after)) => diff::between(before, after, CONTEXT, redactor),
+                _ => {
+                    edits.iter().filter_map(|edit| diff::of_change(&edit.change, CONTEXT, redactor)).collect()
+                }
             };
             self.events.push(Event {
                 diff: Some(hunks).filter(|hunks| !hunks.is_empty()),
-                moved_to: destination.map(|to| one_line(&outlet.clean(to), usize::MAX)),
+                moved_to: destination.map(|to| one_line(&redactor.clean(to), usize::MAX)),
                 ..self.event(exchange, file, action(&first.change))
             });
         }
@@ -112,14 +114,14 @@ impl<'a> Trace<'a> {
             }
         }
         if let Some(file) = changed.iter().find(|file| (self.is_wanted)(file)) {
-            let command = Some(one_line(&part_about(&self.outlet.clean(&command), file), COMMAND_LENGTH));
+            let command = Some(one_line(&part_about(&self.redactor.clean(&command), file), COMMAND_LENGTH));
             self.events.push(Event { command, ..self.event(exchange, file, "run") });
         }
     }
 
     fn event(&self, exchange: &Exchange<'_>, file: &str, action: &'static str) -> Event {
         let (Message { n, time, .. }, path) =
-            (exchange.request, one_line(&self.outlet.clean(file), usize::MAX));
+            (exchange.request, one_line(&self.redactor.clean(file), usize::MAX));
         Event { n: *n, time: *time, path, action, prompt: None, diff: None, command: None, moved_to: None }
     }
 }

@@ -85,5 +85,5 @@ fn mentions(text: &str, words: &[&str]) -> bool {
 fn fix_of(view: &View, entry: &Entry, n: u32) -> Result<Option<Fix>> {
     let is_enough = |so_far: &_| Sequel::of(so_far, n).is_none_or(|sequel| sequel.is_complete);
     let stretch = stretch::read(view, entry, n.saturating_sub(BATCH).max(1), n, is_enough)?;
-    Ok(Sequel::of(&stretch, n).and_then(|sequel| sequel.fix(view.settings.outlet)))
+    Ok(Sequel::of(&stretch, n).and_then(|sequel| sequel.fix(view.settings.redactor)))
 }

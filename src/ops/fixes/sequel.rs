@@ -3,7 +3,7 @@
 use crate::calls::{Run, Verdict, shell};
 use crate::model::{Exchange, Fix, Kind, Transcript};
 use crate::ops::edits::{action, diff, relative};
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 /// A fix is shown inside a search result, so it is a glimpse. `read-session` has the rest.
 const STEPS: usize = 5;
@@ -47,9 +47,9 @@ impl<'a> Sequel<'a> {
     }
 
     /// The fix, unless nothing was changed and nothing passed.
-    pub fn fix(&self, outlet: Outlet) -> Option<Fix> {
-        let line = |text: &str| one_line(&outlet.clean(text), LINE_LENGTH);
-        let command = |text: &str| one_line(&shell::gist(&outlet.clean(text)), LINE_LENGTH);
+    pub fn fix(&self, redactor: Redactor) -> Option<Fix> {
+        let line = |text: &str| one_line(&redactor.clean(text), LINE_LENGTH);
+        let command = |text: &str| one_line(&shell::gist(&redactor.clean(text)), LINE_LENGTH);
         let passed = self.pass.as_ref().map(|run| command(&run.command));
         let mut fix = Fix { passed, end: self.end, steps: Vec::new(), omitted: 0 };
         let mut room = DIFF_LINES;
@@ -57,7 +57,7 @@ impl<'a> Sequel<'a> {
             let (n, edits) = (exchange.request.n, exchange.applied_edits(false));
             for edit in &edits {
                 let is_shown = room > 0 && fix.steps.len() < STEPS;
-                let changes = is_shown.then(|| diff::of_change(&edit.change, 0, outlet)).flatten();
+                let changes = is_shown.then(|| diff::of_change(&edit.change, 0, redactor)).flatten();
                 let file = relative(&edit.path, exchange.call.folder.as_deref());
                 fix.add(n, action(&edit.change), line(file), changes.map(|diff| glimpse(&diff, &mut room)));
             }

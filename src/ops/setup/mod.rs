@@ -111,7 +111,7 @@ impl Plan {
             () => "add",
         };
         // No context: the lines around ours are the user's, and often hold keys.
-        let diff = diff::between(&old, &text, 0, settings.outlet);
+        let diff = diff::between(&old, &text, 0, settings.redactor);
         self.changes.push(Change { what, file, action, diff, path, text });
         Ok(())
     }

@@ -53,7 +53,7 @@ pub(crate) fn status(view: &View, request: &Request) -> Result<Status> {
     notes.extend(
         (!automated.is_empty()).then(|| format!("{} automated sessions are left out.", automated.len())),
     );
-    let project = filter.project.map(|project| view.settings.outlet.clean(&project).into_owned());
+    let project = filter.project.map(|project| view.settings.redactor.clean(&project).into_owned());
     Ok(Status { project, sessions: visits, total: sessions.len(), notes })
 }
 

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::index::Entry;
 use crate::model::{Exchange, Kind, Message, Outcome, Part, Session, State, Time, Transcript, path};
 use crate::ops::edits::{relative, serialize_time};
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 use crate::view::View;
 
 /// A prompt of fewer words, such as "yes, go on", means little without the one before it.
@@ -94,7 +94,7 @@ impl Failing {
 impl Visit {
     /// Reads a session and its subagents. Also returns its runs, which may settle older failures.
     pub(super) fn read(view: &View, session: u32) -> Result<(Self, Vec<Run>)> {
-        let (described, outlet) = (view.describe(session), view.settings.outlet);
+        let (described, redactor) = (view.describe(session), view.settings.redactor);
         let parts =
             view.parts(session).filter(|it| it.is_conversation() && it.stream.state != State::Replaced);
         let parts: Vec<(&Entry, Transcript)> =
@@ -116,9 +116,9 @@ impl Visit {
         }
         visit.note_files(&work, &described);
         visit.note_commits(&work);
-        let runs = visit.note_failure(&work, outlet);
-        visit.prose_mut().for_each(|text| outlet.clean_in_place(text));
-        visit.files.iter_mut().for_each(|file| *file = one_line(&outlet.clean(file), usize::MAX));
+        let runs = visit.note_failure(&work, redactor);
+        visit.prose_mut().for_each(|text| redactor.clean_in_place(text));
+        visit.files.iter_mut().for_each(|file| *file = one_line(&redactor.clean(file), usize::MAX));
         (visit.file_count, visit.commit_count, visit.todo_count) =
             (visit.files.len(), visit.commits.len(), visit.todos.len());
         Ok((visit, runs))
@@ -193,16 +193,16 @@ impl Visit {
     }
 
     /// Returns the session's runs, latest first.
-    fn note_failure(&mut self, work: &[Exchange<'_>], outlet: Outlet) -> Vec<Run> {
+    fn note_failure(&mut self, work: &[Exchange<'_>], redactor: Redactor) -> Vec<Run> {
         let (runs, results): (Vec<Run>, Vec<&Message>) =
             work.iter().rev().filter_map(|exchange| Run::of(exchange).zip(exchange.result)).unzip();
         let mut failures = (0..runs.len()).filter(|&at| runs[at].verdict == Verdict::Failed);
         let mut current = failures.next().into_iter().chain(failures.take_while(|&at| at < RECENT_RUNS));
         self.failing =
             current.find(|&at| !runs[..at].iter().any(|later| later.settles(&runs[at]))).map(|at| {
-                let (run, output) = (runs[at].clone(), outlet.clean(&results[at].text));
+                let (run, output) = (runs[at].clone(), redactor.clean(&results[at].text));
                 let error = error_line(&output).unwrap_or(&output).to_owned();
-                Failing { command: shell::gist(&outlet.clean(&run.command)), error, run }
+                Failing { command: shell::gist(&redactor.clean(&run.command)), error, run }
             });
         runs
     }

@@ -13,7 +13,7 @@ use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::http;
 use crate::mutex::locked;
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 /// How often a session is tried. The waits between, where the server names none, double from 1 s.
 const ATTEMPTS: u32 = 6;
@@ -132,7 +132,7 @@ impl Client {
     /// A server's words, made fit to show. Some repeat the key that they were given.
     fn safe(&self, text: &str) -> String {
         let text = self.key.iter().fold(text.to_owned(), |text, key| text.replace(key, "[redacted:key]"));
-        one_line(&Outlet { redact: true }.clean(&text), COMPLAINT)
+        one_line(&Redactor { redact: true }.clean(&text), COMPLAINT)
     }
 
     fn post(&self, digest: &str, with_schema: bool) -> Result<Reply, Setback> {

@@ -1,7 +1,7 @@
 //! A session of any length, in a few pages.
 
 use crate::model::{Kind, Message, Outcome, Session, Transcript};
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 /// The bytes for the opening, for a sample of the middle, and for the end, which tells the outcome.
 const OPENING: usize = 6000;
@@ -18,9 +18,9 @@ struct Line {
 }
 
 /// What is sent for a session.
-pub(super) fn digest(session: &Session, transcript: &Transcript, outlet: Outlet) -> String {
+pub(super) fn digest(session: &Session, transcript: &Transcript, redactor: Redactor) -> String {
     let lines: Vec<Line> =
-        transcript.messages.iter().filter_map(|message| Line::of(message, outlet)).collect();
+        transcript.messages.iter().filter_map(|message| Line::of(message, redactor)).collect();
     let calls = || transcript.messages.iter().filter_map(|message| message.call.as_ref());
     let heading = [
         ("Title", session.title.clone().unwrap_or_default()),
@@ -29,7 +29,7 @@ pub(super) fn digest(session: &Session, transcript: &Transcript, outlet: Outlet)
     ];
     let heading = heading.iter().filter(|(_, value)| !value.is_empty());
     let mut digest: String = heading
-        .map(|(name, value)| format!("{name}: {}\n", shorten(&outlet.clean(value), HEADING)))
+        .map(|(name, value)| format!("{name}: {}\n", shorten(&redactor.clean(value), HEADING)))
         .collect();
     digest.push('\n');
 
@@ -63,7 +63,7 @@ fn sample(middle: &[Line]) -> String {
 }
 
 impl Line {
-    fn of(message: &Message, outlet: Outlet) -> Option<Self> {
+    fn of(message: &Message, redactor: Redactor) -> Option<Self> {
         let (speaker, room) = match message.kind {
             _ if message.hidden || message.abandoned => return None,
             Kind::User => ("User", 2000),
@@ -75,7 +75,7 @@ impl Line {
             Kind::Thinking | Kind::Summary => return None,
         };
         let (speaker, text) =
-            (one_line(&outlet.clean(speaker), 60), shorten(&outlet.clean(&message.text), room));
+            (one_line(&redactor.clean(speaker), 60), shorten(&redactor.clean(&message.text), room));
         Some(Self { text: format!("{speaker}: {text}"), kind: message.kind })
     }
 }

@@ -84,7 +84,7 @@ pub(crate) fn plan(view: &View, request: &Request, limit: Option<usize>, force: 
         }
     }
     let jobs = due.into_par_iter().map(|(key, session)| {
-        let digest = digest::digest(&session, &view.conversation(key)?, view.settings.outlet);
+        let digest = digest::digest(&session, &view.conversation(key)?, view.settings.redactor);
         Ok(Job { session, id: view.group(key).id.clone(), digest })
     });
     Ok(Plan { jobs: jobs.collect::<Result<_>>()?, skipped })
@@ -161,8 +161,8 @@ pub(crate) fn run<'a>(
     report.results.sort_by_key(|(job, _)| std::ptr::from_ref(*job));
     for (_, result) in &mut report.results {
         match result {
-            Ok(summary) => summary.texts_mut().for_each(|text| settings.outlet.clean_in_place(text)),
-            Err(why) => settings.outlet.clean_in_place(why),
+            Ok(summary) => summary.texts_mut().for_each(|text| settings.redactor.clean_in_place(text)),
+            Err(why) => settings.redactor.clean_in_place(why),
         }
     }
     Ok(report)

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::model::Summary;
-use crate::text::{Outlet, one_line};
+use crate::text::{Redactor, one_line};
 
 pub(super) const INSTRUCTIONS: &str = "\
 You catalogue sessions between a programmer and a coding agent, so that they can be found months \
@@ -112,7 +112,7 @@ fn items(fields: &Value, (name, most, longest): List) -> Vec<String> {
 
 /// Masked before it is cut, since half a secret would not be recognised when it is shown.
 fn line(text: &str, longest: usize) -> String {
-    one_line(&Outlet { redact: true }.clean(text), longest)
+    one_line(&Redactor { redact: true }.clean(text), longest)
 }
 
 /// In lower case, and without the spaces and commas that would be awkward after `--tag`.

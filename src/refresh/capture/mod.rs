@@ -7,9 +7,9 @@ use std::io;
 use rayon::prelude::*;
 
 use super::changes::{self, Change, Changes};
-use super::gate::{Gate, Verdict};
+use super::exclusions::{Admission, Exclusions};
 use super::{Content, Run, Scan, Snapshot, rewrite};
-use crate::archive::{Archive, Chunk, Chunker, Mark};
+use crate::archive::{Archive, Chunk, Chunker, Extent};
 use crate::error::{Error, Result, Warning};
 use crate::model::{Stamp, State, Stream};
 use crate::mutex::locked;
@@ -27,9 +27,9 @@ pub(super) fn capture(run: &Run<'_>, snapshot: &mut Snapshot, scan: &Scan, chang
         return Ok(());
     }
     let (archive, meter) = (&snapshot.archive, run.meter("Reading", changes.bytes()));
-    let gate = Gate::new(run.settings, archive, &snapshot.index.catalog)?;
+    let exclusions = Exclusions::new(run.settings, archive, &snapshot.index.catalog)?;
     let salt = changes::exclusion_salt(run.settings);
-    let capture = Capture { run, snapshot, scan, gate, salt, thorough: changes.thorough };
+    let capture = Capture { run, snapshot, scan, exclusions, salt, thorough: changes.thorough };
     archive.write(|| {
         changes.gone.iter().try_for_each(|stream| capture.mark_gone(stream))?;
         let (stores, files): (Vec<_>, Vec<_>) =
@@ -71,7 +71,7 @@ struct Capture<'a> {
     run: &'a Run<'a>,
     snapshot: &'a Snapshot,
     scan: &'a Scan,
-    gate: Gate<'a>,
+    exclusions: Exclusions<'a>,
     salt: u64,
     thorough: bool,
 }
@@ -145,12 +145,12 @@ impl Capture<'_> {
         is_last: bool,
     ) -> Result<bool, Failure> {
         let last = known.map(|known| self.continuation(known, stream, content)).transpose()?.flatten();
-        let resume_at = last.map(Mark::resume_at);
+        let resume_at = last.map(Extent::resume_at);
         let previous = known.filter(|known| resume_at.is_some() || known.path == stream.path);
-        match self.gate.judge(stream, previous, content, resume_at.unwrap_or(0), is_last)? {
-            Verdict::Admit => {}
-            Verdict::Wait => return Ok(false),
-            Verdict::Refuse { session } => {
+        match self.exclusions.judge(stream, previous, content, resume_at.unwrap_or(0), is_last)? {
+            Admission::Admit => {}
+            Admission::Wait => return Ok(false),
+            Admission::Refuse { session } => {
                 let (stamp, mut refused) =
                     (stream.stamp.salted(self.salt), previous.unwrap_or(stream).clone());
                 (refused.path, refused.state, refused.stamp, refused.note) =
@@ -188,13 +188,13 @@ impl Capture<'_> {
         known: &Stream,
         now: &Stream,
         content: &Content<'_>,
-    ) -> Result<Option<Mark>, Failure> {
+    ) -> Result<Option<Extent>, Failure> {
         let has_grown = now.path == known.path
             && now.stamp.inode == known.stamp.inode
             && now.stamp.size > known.stamp.size;
-        let marks =
-            self.archive().marks(known, self.thorough || !has_grown || known.length <= COMPARED_IN_FULL)?;
-        Ok(content.matches(&marks)?.then(|| marks.last().copied().unwrap_or_default()))
+        let extents =
+            self.archive().extents(known, self.thorough || !has_grown || known.length <= COMPARED_IN_FULL)?;
+        Ok(content.matches(&extents)?.then(|| extents.last().copied().unwrap_or_default()))
     }
 
     fn append(&self, stream: &mut Stream, content: &Content<'_>, start: u64) -> Result<(), Failure> {
@@ -204,7 +204,7 @@ impl Capture<'_> {
         for chunk in Chunker::new(content.from(start)?, start) {
             match chunk {
                 // A file that shrinks while it is read must not shorten what the archive has.
-                Ok(chunk) => chunks.extend(Some(chunk).filter(|chunk| chunk.mark.end() > had)),
+                Ok(chunk) => chunks.extend(Some(chunk).filter(|chunk| chunk.extent.end() > had)),
                 Err(error) => {
                     outcome = Err(error.into());
                     break;

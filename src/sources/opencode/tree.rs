@@ -11,7 +11,7 @@ use super::messages::Messages;
 use crate::env::Home;
 use crate::model::{Facts, Resume};
 use crate::sources::walk::is_named;
-use crate::sources::{Chats, Found, Head, Json, Origin, Parser, Shape, Source, Walk, export, side_text};
+use crate::sources::{Chats, FoundFile, Head, Json, Origin, Parser, Shape, Source, Walk, export, side_text};
 
 /// Parts are rewritten in place, and there are too many to stat. Only those of the last message
 /// are watched, in this many of the latest sessions.
@@ -102,7 +102,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn watch_last_message(storage: &Path, session: &mut Found) {
+fn watch_last_message(storage: &Path, session: &mut FoundFile) {
     let Some(message) = files_in(&children(storage, "message", &session.path)).pop() else { return };
     session.depends_on(&message);
     files_in(&children(storage, "part", &message)).iter().for_each(|part| session.depends_on(part));

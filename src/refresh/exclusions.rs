@@ -17,7 +17,7 @@ use crate::settings::Settings;
 use crate::sources::{Origin, Reader};
 
 /// What to do with a transcript.
-pub(super) enum Verdict {
+pub(super) enum Admission {
     Admit,
     Refuse {
         session: String,
@@ -26,7 +26,7 @@ pub(super) enum Verdict {
     Wait,
 }
 
-pub(super) struct Gate<'a> {
+pub(super) struct Exclusions<'a> {
     settings: &'a Settings,
     /// The agent and id of every session that is refused.
     refused: Mutex<FxHashSet<(String, String)>>,
@@ -34,7 +34,7 @@ pub(super) struct Gate<'a> {
     is_open: bool,
 }
 
-impl<'a> Gate<'a> {
+impl<'a> Exclusions<'a> {
     pub fn new(settings: &'a Settings, archive: &Archive, catalog: &Catalog) -> Result<Self> {
         let mut refused: FxHashSet<_> = archive.forgotten()?.into_iter().collect();
         let is_open = refused.is_empty() && settings.config.exclude.0.is_empty();
@@ -59,11 +59,11 @@ impl<'a> Gate<'a> {
         content: &Content<'_>,
         start: u64,
         is_last: bool,
-    ) -> io::Result<Verdict> {
+    ) -> io::Result<Admission> {
         let has_exclusions = !self.settings.config.exclude.0.is_empty();
         let start = if previous.is_some_and(|previous| previous.state == State::Refused) { 0 } else { start };
         let source = self.settings.source(stream).filter(|_| !self.is_open && (start == 0 || has_exclusions));
-        let Some(source) = source else { return Ok(Verdict::Admit) };
+        let Some(source) = source else { return Ok(Admission::Admit) };
         let parse = |start, is_enough: fn(&Facts) -> bool| {
             let mut reader = Reader::new(source, &Origin::of(stream));
             content.read(if reader.can_resume() { start } else { 0 }, |bytes| {
@@ -78,10 +78,10 @@ impl<'a> Gate<'a> {
         if has_exclusions {
             facts.folders.append(&mut parse(start, |_| false)?.folders);
         }
-        Ok(self.verdict(stream, &facts, is_last))
+        Ok(self.admission(stream, &facts, is_last))
     }
 
-    fn verdict(&self, stream: &Stream, facts: &Facts, is_last: bool) -> Verdict {
+    fn admission(&self, stream: &Stream, facts: &Facts, is_last: bool) -> Admission {
         let agent = facts.agent.as_deref().unwrap_or(self.settings.agent(stream));
         let key = |id: &str| (agent.to_owned(), id.to_owned());
         let parent = if let Part::Subagent { parent } = &facts.part { parent } else { &facts.id };
@@ -89,9 +89,9 @@ impl<'a> Gate<'a> {
         let mut refused = locked(&self.refused);
         if is_excluded || refused.contains(&key(&facts.id)) || refused.contains(&key(parent)) {
             refused.insert(key(&facts.id));
-            return Verdict::Refuse { session: facts.id.clone() };
+            return Admission::Refuse { session: facts.id.clone() };
         }
-        if facts.part == Part::Main || is_last { Verdict::Admit } else { Verdict::Wait }
+        if facts.part == Part::Main || is_last { Admission::Admit } else { Admission::Wait }
     }
 
     fn is_excluded(&self, stream: &Stream, facts: &Facts) -> bool {
