@@ -25,7 +25,7 @@ use sources::{Head, Origin, Reader};
 
 /// Every source parses `bytes` without a panic, and gives the same if it stops half way and goes on.
 pub fn transcript(bytes: &[u8]) {
-    let origin = Origin { path: "/home/dev/session.jsonl".as_ref(), chat: None, context: None };
+    let origin = Origin { path: "/home/dev/session.jsonl".as_ref(), chat: None, context: None, encoding: None };
     let text = text::decode(bytes);
     let head = Head::new(&text);
     for source in sources::registry() {

@@ -49,7 +49,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all(Logbot.folder(&home))?;
     fs::write(Logbot.folder(&home).join("first.log"), LOG)?;
 
-    let mut history = History::builder().folders(home, scratch.path().join("data")).source(Logbot).open()?;
+    let history = History::builder().folders(home, scratch.path().join("data")).source(Logbot).open()?;
     let query = std::env::args().nth(1).unwrap_or_else(|| "connection pool".to_owned());
     for found in history.search(&query, &Options::new().source("logbot"))?.sessions {
         println!("{}: {}", found.session.id, found.session.title.unwrap_or_default());

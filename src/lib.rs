@@ -12,7 +12,7 @@
 //! # let record = r#"{"type":"message","message":{"role":"user","content":"The ring buffer wraps."}}"#;
 //! # std::fs::write(home.join(".pi/agent/sessions/one.jsonl"), record)?;
 //! // `History::open()` opens the user's own history instead.
-//! let mut history = History::builder().folders(home, data).open()?;
+//! let history = History::builder().folders(home, data).open()?;
 //!
 //! let results = history.search("ring buffer", &Options::new().limit(5))?;
 //! let hit = &results.sessions[0].hits[0];
@@ -24,19 +24,19 @@
 
 #![deny(missing_docs)]
 
-mod api;
 mod archive;
 mod calls;
+mod catalog;
 #[doc(hidden)]
 pub mod cli;
 mod config;
 mod env;
 mod error;
 mod files;
-mod history;
 #[cfg(any(feature = "semantic", feature = "summarize"))]
 mod http;
 mod index;
+mod ingest;
 mod mcp;
 mod model;
 mod mutex;
@@ -44,18 +44,20 @@ mod ops;
 mod prices;
 mod query;
 mod read;
-mod refresh;
 mod render;
 mod search;
 mod semantic;
+mod service;
 mod settings;
 mod sources;
 mod text;
 mod tui;
 mod view;
 
-pub use api::{
-    Builder, Found, History, Hit, Message, Options, Recorder, Refreshed, Results, Session, Source,
-};
 pub use error::{Error, ErrorKind, Result, Warning};
-pub use model::Kind;
+pub use model::{Fix, Kind, Session, Step};
+pub use ops::edits::{Edited, Edits, FileEvent};
+pub use ops::status::{Commit, Ending, Failing, Status, Visit};
+pub use service::public::{
+    Builder, Found, History, Hit, Message, Options, Recorder, Refreshed, Results, Source,
+};

@@ -1,11 +1,13 @@
 //! Everything that decides what a run reads, and where it keeps it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::config::Config;
 use crate::env::Env;
 use crate::error::{Error, Result};
+use crate::index::versions;
 use crate::model::{Stream, hash, path_bytes};
 use crate::prices::Prices;
 use crate::sources::{self, Origin, Reader, Source};
@@ -56,6 +58,15 @@ impl Settings {
         self.data_dir.join("archive.db")
     }
 
+    /// The version of each source's parser.
+    pub fn parsers(&self) -> BTreeMap<String, u32> {
+        self.sources.iter().map(|source| (source.name().to_owned(), source.version())).collect()
+    }
+
+    pub fn index_folder(&self) -> PathBuf {
+        versions::folder(&self.data_dir, &self.parsers())
+    }
+
     /// The source that reads a stream. A program that embeds recall may have archived others.
     pub fn source(&self, stream: &Stream) -> Option<&dyn Source> {
         self.sources.iter().find(|source| source.name() == stream.source).map(|source| &**source)
@@ -64,6 +75,18 @@ impl Settings {
     /// A reader at the start of a stream.
     pub fn reader(&self, stream: &Stream) -> Option<Reader> {
         Some(Reader::new(self.source(stream)?, &Origin::of(stream)))
+    }
+
+    /// The same, where it is an error to have none.
+    pub fn require_reader(&self, stream: &Stream) -> Result<Reader> {
+        let source = &stream.source;
+        let unknown = || {
+            Error::declined(format!(
+                "{} is from the source `{source}`, which this program lacks",
+                stream.name()
+            ))
+        };
+        self.reader(stream).ok_or_else(unknown)
     }
 
     /// The agent that a stream belongs to, unless its facts name another.

@@ -1,16 +1,20 @@
 //! A stream's bytes, as checksummed and compressed chunks.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
+use std::sync::Mutex;
 
+use bytes::Bytes;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use xxhash_rust::xxh3::xxh3_64;
 use zstd::bulk::{Compressor, Decompressor};
 
 use super::{Archive, damaged};
 use crate::error::{Error, Result};
-use crate::model::Stream;
+use crate::model::{Stream, TranscriptId};
+use crate::mutex::locked;
 
 /// The most bytes in a chunk. Each excerpt expands one, and larger ones compress only a bit better.
 const CHUNK: usize = 128 << 10;
@@ -18,6 +22,11 @@ const CHUNK: usize = 128 << 10;
 const SMALL_CHUNK: u64 = 16 << 10;
 /// As fast as level 1 on transcripts, and a little smaller. Level 3 takes a quarter longer.
 const LEVEL: i32 = 2;
+/// Enough for the hits of one page, which are each looked at more than once.
+const KEPT: usize = 24;
+
+/// The chunks that were expanded last, each with its stream and its start.
+pub(super) type Expanded = Mutex<VecDeque<(TranscriptId, u64, Bytes)>>;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
@@ -77,9 +86,9 @@ impl Chunk {
         Ok(Self { extent: Extent::from_row(row)?, data: row.get(3)? })
     }
 
-    pub(super) fn insert(&self, db: &Connection, stream: i64) -> rusqlite::Result<()> {
+    pub(super) fn insert(&self, db: &Connection, stream: TranscriptId) -> rusqlite::Result<()> {
         let Extent { start, length, checksum } = self.extent;
-        let row = params![stream, start as i64, length as i64, checksum as i64, self.data];
+        let row = params![stream.0, start as i64, length as i64, checksum as i64, self.data];
         db.prepare_cached("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?)")?.execute(row).map(drop)
     }
 }
@@ -128,19 +137,18 @@ impl Archive {
         let select =
             "SELECT start, length, checksum FROM chunks WHERE stream = ? AND start < ? ORDER BY start";
         let orders: &[&str] = if all { &[""] } else { &[" LIMIT 1", " DESC LIMIT 1"] };
-        let extents =
-            self.sql(|db| {
-                let mut extents = Vec::new();
-                for order in orders {
-                    let mut select = db.prepare_cached(&format!("{select}{order}"))?;
-                    extents.extend(
-                        select
-                            .query_map([stream.id, stream.length as i64], Extent::from_row)?
-                            .collect::<Result<Vec<_>, _>>()?,
-                    );
-                }
-                Ok(extents)
-            })?;
+        let extents = self.sql(|db| {
+            let mut extents = Vec::new();
+            for order in orders {
+                let mut select = db.prepare_cached(&format!("{select}{order}"))?;
+                extents.extend(
+                    select
+                        .query_map([stream.id.0.into(), stream.length as i64], Extent::from_row)?
+                        .collect::<Result<Vec<_>, _>>()?,
+                );
+            }
+            Ok(extents)
+        })?;
         let end = extents.last().map_or(0, |last| last.end());
         if end < stream.length { Err(self.missing(stream, end)) } else { Ok(extents) }
     }
@@ -148,29 +156,55 @@ impl Archive {
     /// How many bytes a stream takes in the archive.
     pub fn stored_size(&self, stream: &Stream) -> Result<u64> {
         let select = "SELECT coalesce(sum(length(data)), 0) FROM chunks WHERE stream = ?";
-        self.sql(|db| db.prepare_cached(select)?.query_row([stream.id], |row| row.get(0)))
+        self.sql(|db| db.prepare_cached(select)?.query_row([stream.id.0], |row| row.get(0)))
             .map(i64::cast_unsigned)
     }
 
+    /// The bytes in `range`, piece by piece. It ends after an error.
+    pub fn read(&self, stream: &Stream, range: Range<u64>) -> impl Iterator<Item = Result<Bytes>> {
+        let mut left = range.start..range.end.min(stream.length);
+        std::iter::from_fn(move || {
+            let piece = (!left.is_empty()).then(|| self.rest_of_chunk(stream, left.start))?;
+            let piece = piece.map(|bytes| bytes.slice(..bytes.len().min((left.end - left.start) as usize)));
+            left.start = piece.as_ref().map_or(left.end, |piece| left.start + piece.len() as u64);
+            Some(piece)
+        })
+    }
+
+    fn rest_of_chunk(&self, stream: &Stream, offset: u64) -> Result<Bytes> {
+        let rest = |(id, start, bytes): &(TranscriptId, u64, Bytes)| {
+            let holds = *id == stream.id && (*start..start + bytes.len() as u64).contains(&offset);
+            holds.then(|| bytes.slice((offset - start) as usize..))
+        };
+        if let Some(rest) = locked(&self.expanded).iter().find_map(rest) {
+            return Ok(rest);
+        }
+        let (start, bytes) = self.chunk_at(stream, offset)?;
+        let mut expanded = locked(&self.expanded);
+        expanded.truncate(KEPT - 1);
+        expanded.push_front((stream.id, start, bytes.clone()));
+        Ok(bytes.slice((offset - start) as usize..))
+    }
+
     /// The chunk that holds the byte at `offset`: where it starts, and its bytes.
-    pub fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<(u64, Vec<u8>)> {
+    fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<(u64, Bytes)> {
         let chunk = self.with_inner(|inner| {
             let unsaved = inner.unsaved.as_ref().and_then(|unsaved| unsaved.chunks.get(&stream.id));
             if let Some(chunk) = unsaved.and_then(|chunks| chunks.iter().rfind(|chunk| chunk.extent.start <= offset)) {
                 return Ok(Some(chunk.clone()));
             }
             let select = "SELECT start, length, checksum, data FROM chunks WHERE stream = ? AND start <= ? ORDER BY start DESC";
-            inner.db.prepare_cached(select)?.query_row([stream.id, offset as i64], Chunk::from_row).optional()
+            inner.db.prepare_cached(select)?.query_row([stream.id.0.into(), offset as i64], Chunk::from_row).optional()
         })?;
         let whole = chunk
             .filter(|chunk| offset < chunk.extent.end())
-            .and_then(|chunk| Some((chunk.extent.start, chunk.expand()?)));
+            .and_then(|chunk| Some((chunk.extent.start, chunk.expand()?.into())));
         whole.ok_or_else(|| self.missing(stream, offset))
     }
 
     fn missing(&self, stream: &Stream, offset: u64) -> Error {
         let exists =
-            self.sql(|db| db.prepare_cached("SELECT 1 FROM streams WHERE id = ?")?.exists([stream.id]));
+            self.sql(|db| db.prepare_cached("SELECT 1 FROM streams WHERE id = ?")?.exists([stream.id.0]));
         match exists {
             Ok(true) => {
                 damaged(&self.path, &format_args!("its copy of {} fails at byte {offset}", stream.name()))
@@ -179,23 +213,58 @@ impl Archive {
             Err(error) => error,
         }
     }
+}
 
-    /// Calls `each` with the bytes in `range`, piece by piece, until it breaks off.
-    pub fn read(
-        &self,
-        stream: &Stream,
-        range: Range<u64>,
-        mut each: impl FnMut(&[u8]) -> ControlFlow<()>,
-    ) -> Result<()> {
-        let (mut offset, end) = (range.start, range.end.min(stream.length));
-        while offset < end {
-            let (start, bytes) = self.chunk_at(stream, offset)?;
-            let piece = &bytes[(offset - start) as usize..bytes.len().min((end - start) as usize)];
-            if each(piece).is_break() {
-                break;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Lines of all lengths, some longer than a chunk.
+    fn lines(rng: &mut fastrand::Rng) -> String {
+        let mut line =
+            || "x".repeat(*rng.choice(&[0, 7, 900, 40_000, 200_000]).unwrap() + rng.usize(..9)) + "\n";
+        (0..12).map(|_| line()).collect()
+    }
+
+    #[test]
+    fn chunks_are_cut_at_line_ends_where_they_can_be_and_lose_nothing() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for is_utf16 in [false, true].repeat(10) {
+            let text = lines(&mut rng);
+            let bytes = if is_utf16 {
+                text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+            } else {
+                text.into_bytes()
+            };
+            let mut offset = 0;
+            for chunk in Chunker::new(&bytes[..], 0).map(Result::unwrap) {
+                let (extent, own) = (chunk.extent, chunk.expand().unwrap());
+                assert!(
+                    extent.start == offset as u64
+                        && own == bytes[offset..][..own.len()]
+                        && own.len() <= CHUNK
+                );
+                offset += own.len();
+                let ends_line = own.ends_with(if is_utf16 { b"\n\0" } else { b"\n" });
+                assert!(ends_line || own.len() == CHUNK && !own[CHUNK / 2..].contains(&b'\n'));
+                assert!(!is_utf16 || own.len().is_multiple_of(2));
             }
-            offset += piece.len() as u64;
+            assert_eq!(offset, bytes.len());
         }
-        Ok(())
+    }
+
+    #[test]
+    fn any_range_reads_back_as_it_was() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let (archive, mut stream) = (Archive::in_memory().unwrap(), Stream::default());
+        let bytes: Vec<u8> = std::iter::repeat_with(|| rng.u8(..)).take(3 * CHUNK).collect();
+        archive.keep_changes_in_memory();
+        archive.save(&mut stream, Chunker::new(&bytes[..], 0).map(Result::unwrap).collect()).unwrap();
+        for _ in 0..50 {
+            let (start, end) = (rng.usize(..bytes.len()), rng.usize(..bytes.len() + CHUNK));
+            let read: Vec<Bytes> =
+                archive.read(&stream, start as u64..end as u64).map(Result::unwrap).collect();
+            assert!(read.concat() == bytes[start..end.clamp(start, bytes.len())], "{start}..{end}");
+        }
     }
 }

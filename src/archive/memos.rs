@@ -1,6 +1,6 @@
-//! What the archive remembers beside transcripts: forgotten sessions and folders' repositories.
+//! What the archive remembers beside transcripts: what was forgotten, and folders' repositories.
 
-use rusqlite::OptionalExtension;
+use rusqlite::{OptionalExtension, params};
 
 use super::Archive;
 use crate::error::Result;
@@ -17,6 +17,26 @@ impl Archive {
         self.sql(|db| db.execute("REPLACE INTO forgotten VALUES (?, ?)", [agent, session]).map(drop))
     }
 
+    /// Records that a session, whole or only in its old versions, is to leave no trace.
+    pub fn begin_erasure(&self, agent: &str, session: &str, is_whole: bool) -> Result<()> {
+        let insert =
+            "INSERT INTO erasures (change, agent, session, is_whole) SELECT changes, ?, ?, ? FROM head";
+        self.sql(|db| {
+            db.execute("UPDATE head SET changes = changes + 1", [])?;
+            db.execute(insert, params![agent, session, is_whole]).map(drop)
+        })
+    }
+
+    /// Whether traces may be left of something that was forgotten.
+    pub fn has_unfinished_erasure(&self) -> Result<bool> {
+        Ok(!self.is_outdated()
+            && self.sql(|db| db.prepare("SELECT 1 FROM erasures WHERE NOT is_finished")?.exists([]))?)
+    }
+
+    pub fn finish_erasures(&self) -> Result<()> {
+        self.write(|| self.sql(|db| db.execute("UPDATE erasures SET is_finished = 1", []).map(drop)))
+    }
+
     /// The repository that a working folder lay in when it was last seen.
     pub fn root_of(&self, folder: &str) -> Result<Option<String>> {
         self.sql(|db| {
@@ -27,8 +47,7 @@ impl Archive {
     }
 
     pub fn remember_root(&self, folder: &str, root: &str) -> Result<()> {
-        self.sql(|db| {
-            db.prepare_cached("REPLACE INTO folders VALUES (?, ?)")?.execute([folder, root]).map(drop)
-        })
+        let insert = "INSERT INTO folders (path, root) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET root = ?2";
+        self.sql(|db| db.prepare_cached(insert)?.execute([folder, root]).map(drop))
     }
 }

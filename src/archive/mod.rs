@@ -5,6 +5,7 @@
 //! uses [`Archive::keep_changes_in_memory`] and goes on as if it could.
 
 mod chunks;
+mod formats;
 mod memos;
 mod salvage;
 mod streams;
@@ -18,13 +19,13 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub(crate) use chunks::{Chunk, Chunker, Extent};
 pub(crate) use salvage::salvage;
+pub(crate) use streams::{News, Position};
 
+use self::formats::{FORMAT, FORMAT_1};
 use crate::error::{Doing, Error, ErrorKind, Result};
 use crate::files;
 use crate::mutex::locked;
 
-/// The version of `schema.sql`. A change to it needs a migration, and a test that opens the old.
-const FORMAT: i64 = 1;
 /// "rcll", so that `file` and other tools can tell what this database is.
 const APPLICATION_ID: i64 = 0x7263_6c6c;
 /// Each chunk leaves a quarter of a page unused, and each append writes several pages.
@@ -38,10 +39,12 @@ const BULK_LOG: u64 = 8 << 20;
 pub(crate) struct Archive {
     path: PathBuf,
     inner: Mutex<Inner>,
+    expanded: chunks::Expanded,
 }
 
 struct Inner {
     db: Connection,
+    format: i64,
     /// Changes that go no further than this process.
     unsaved: Option<streams::Unsaved>,
     /// The bytes written since the last commit.
@@ -62,7 +65,10 @@ impl Archive {
         })?;
         match format {
             0 => Ok(None),
-            FORMAT => Ok(Some(archive)),
+            1..=FORMAT => {
+                archive.lock().format = format;
+                Ok(Some(archive))
+            }
             _ => Err(Error::new(
                 ErrorKind::NewerArchive,
                 format!(
@@ -75,6 +81,12 @@ impl Archive {
 
     /// Creates an empty archive. The caller holds the lock.
     pub fn create(path: &Path) -> Result<Self> {
+        let archive = Self::create_first_format(path)?;
+        archive.migrate().map(|()| archive)
+    }
+
+    /// Every archive starts so, and thus has the tables of format 1 on the same pages.
+    fn create_first_format(path: &Path) -> Result<Self> {
         // SQLite gives its log the permissions of this file.
         files::private_file().truncate(false).open(path).doing("create", path)?;
         let archive = Self::wrap(path, Connection::open_with_flags(path, read_write()))?;
@@ -89,15 +101,15 @@ impl Archive {
     }
 
     fn with_schema(self) -> Result<Self> {
-        let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
-        self.sql(|db| db.execute_batch(&format!("BEGIN; {} {marks} COMMIT;", include_str!("schema.sql"))))?;
+        let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1;");
+        self.sql(|db| db.execute_batch(&format!("BEGIN; {FORMAT_1} {marks} COMMIT;")))?;
         Ok(self)
     }
 
     fn wrap(path: &Path, db: rusqlite::Result<Connection>) -> Result<Self> {
         let db = db.map_err(|error| describe(path, &error))?;
-        let archive =
-            Self { path: path.to_owned(), inner: Mutex::new(Inner { db, unsaved: None, uncommitted: 0 }) };
+        let inner = Mutex::new(Inner { db, format: 1, unsaved: None, uncommitted: 0 });
+        let archive = Self { path: path.to_owned(), inner, expanded: chunks::Expanded::default() };
         archive.sql(|db| {
             db.busy_timeout(Duration::from_secs(60))?;
             // The log's files stay in place, since a reader in a read-only folder needs them.

@@ -4,32 +4,34 @@ use std::collections::BTreeMap;
 
 use rusqlite::{Connection, Row, params};
 
-use super::{Archive, Chunk};
+use super::{Archive, Chunk, formats};
 use crate::error::Result;
-use crate::model::{Stamp, State, Stream, path_bytes};
+use crate::model::{Encoding, Stamp, State, Stream, TranscriptId, path_bytes};
 
 /// A long write is committed after this many bytes, so that an interruption loses little of it.
 const COMMIT_EVERY: usize = 8 << 20;
 /// Ids for streams that are not saved, far from any that a writer is giving out meanwhile.
-const FIRST_UNSAVED_ID: i64 = 1 << 48;
+const FIRST_UNSAVED_ID: u32 = 0xf000_0000;
 
+/// Those of format 1.
 pub(super) const COLUMNS: &str = "id, source, machine, root, path, chat, generation, state, size, modified, inode, version, length, context, note";
 
 /// Which archive this is, and how far it has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Position {
-    pub id: i64,
+    pub archive: i64,
     /// How many times a stream has changed.
     pub changes: i64,
-    /// The number of the latest change that removed a stream.
-    pub deletion: i64,
 }
+
+/// What has become of each stream that has changed. Nothing, if it was removed.
+pub(crate) type News = BTreeMap<TranscriptId, Option<Stream>>;
 
 /// What would have been written.
 #[derive(Default)]
 pub(super) struct Unsaved {
-    streams: BTreeMap<i64, Stream>,
-    pub chunks: BTreeMap<i64, Vec<Chunk>>,
+    streams: News,
+    pub chunks: BTreeMap<TranscriptId, Vec<Chunk>>,
 }
 
 impl Archive {
@@ -39,23 +41,37 @@ impl Archive {
     }
 
     pub fn position(&self) -> Result<Position> {
-        let position =
-            |row: &Row<'_>| Ok(Position { id: row.get(0)?, changes: row.get(1)?, deletion: row.get(2)? });
-        self.sql(|db| db.prepare_cached("SELECT id, changes, deletion FROM head")?.query_row([], position))
+        let position = |row: &Row<'_>| Ok(Position { archive: row.get(0)?, changes: row.get(1)? });
+        self.sql(|db| db.prepare_cached("SELECT id, changes FROM head")?.query_row([], position))
     }
 
-    /// The streams that have changed after change number `since`. From zero, that is all of them.
-    pub fn streams(&self, since: i64) -> Result<Vec<Stream>> {
-        self.with_inner(|inner| {
-            let mut select =
-                inner.db.prepare_cached(&format!("SELECT {COLUMNS} FROM streams WHERE change > ?"))?;
-            select.query_map([since], stream)?.collect()
+    /// What has changed after change number `since`. From zero, that is every stream.
+    pub fn news(&self, since: i64) -> Result<News> {
+        let is_outdated = self.is_outdated();
+        self.sql(|db| {
+            let encoding = if is_outdated { "NULL" } else { "encoding" };
+            let select = format!("SELECT {COLUMNS}, {encoding} FROM streams WHERE change > ?");
+            let mut news = News::new();
+            for stream in db.prepare_cached(&select)?.query_map([since], stream)? {
+                let mut stream = stream?;
+                if is_outdated {
+                    stream.encoding = formats::guessed_encoding(db, stream.id.0.into())?;
+                }
+                news.insert(stream.id, Some(stream));
+            }
+            if since > 0 && !is_outdated {
+                let mut select = db.prepare_cached("SELECT stream FROM removals WHERE change > ?")?;
+                for id in select.query_map([since], |row| row.get(0))? {
+                    news.insert(TranscriptId(id?), None);
+                }
+            }
+            Ok(news)
         })
     }
 
-    /// The streams that have been changed in memory only.
-    pub fn unsaved_streams(&self) -> Vec<Stream> {
-        self.lock().unsaved.iter().flat_map(|unsaved| unsaved.streams.values().cloned()).collect()
+    /// What has changed in memory only.
+    pub fn unsaved_news(&self) -> News {
+        self.lock().unsaved.as_ref().map(|unsaved| unsaved.streams.clone()).unwrap_or_default()
     }
 
     /// Saves a stream with more of its bytes, both or neither. A chunk replaces one at its start.
@@ -63,10 +79,10 @@ impl Archive {
         stream.length = chunks.last().map_or(stream.length, |chunk| chunk.extent.end());
         self.with_inner(|inner| {
             if let Some(unsaved) = &mut inner.unsaved {
-                if stream.id == 0 {
-                    stream.id = FIRST_UNSAVED_ID + unsaved.streams.len() as i64;
+                if stream.id == TranscriptId::NEW {
+                    stream.id = TranscriptId(FIRST_UNSAVED_ID + unsaved.streams.len() as u32);
                 }
-                unsaved.streams.insert(stream.id, stream.clone());
+                unsaved.streams.insert(stream.id, Some(stream.clone()));
                 unsaved.chunks.entry(stream.id).or_default().extend(chunks);
                 return Ok(());
             }
@@ -90,29 +106,45 @@ impl Archive {
         })
     }
 
+    /// Notes the agent and id of the session that a stream is a part of. It counts as no change.
+    pub fn assign(&self, stream: TranscriptId, agent: &str, session: &str) -> Result<()> {
+        let update = "UPDATE streams SET agent = ?, session = ? WHERE id = ?";
+        self.sql(|db| db.prepare_cached(update)?.execute(params![agent, session, stream.0]).map(drop))
+    }
+
     /// Removes a stream and overwrites its bytes.
     pub fn delete(&self, stream: &Stream) -> Result<()> {
         self.with_inner(|inner| {
             if let Some(unsaved) = &mut inner.unsaved {
-                unsaved.streams.insert(stream.id, Stream { state: State::Refused, ..stream.clone() });
+                unsaved.streams.insert(stream.id, None);
                 return Ok(());
             }
             inner.db.execute("UPDATE head SET changes = changes + 1, deletion = changes + 1", [])?;
-            inner.db.execute("DELETE FROM chunks WHERE stream = ?", [stream.id])?;
-            inner.db.execute("DELETE FROM streams WHERE id = ?", [stream.id]).map(drop)
+            let statements = [
+                "INSERT INTO removals SELECT changes, streams.id, uid, origin FROM head, streams WHERE streams.id = ?",
+                "DELETE FROM chunks WHERE stream = ?",
+                "DELETE FROM streams WHERE id = ?",
+            ];
+            statements.iter().try_for_each(|sql| inner.db.execute(sql, [stream.id.0]).map(drop))
         })
     }
 }
 
 fn save_row(db: &Connection, stream: &mut Stream) -> rusqlite::Result<()> {
     db.prepare_cached("UPDATE head SET changes = changes + 1")?.execute([])?;
-    let values = "?, ".repeat(15);
-    let insert =
-        format!("REPLACE INTO streams ({COLUMNS}, change) VALUES ({values} (SELECT changes FROM head))");
-    let Stream { id, source, machine, root, path, chat, generation, state, stamp, length, context, note } =
-        &*stream;
-    db.prepare_cached(&insert)?.execute(params![
-        Some(id).filter(|id| **id != 0),
+    let (columns, values) = (
+        format!("{COLUMNS}, encoding, change"),
+        "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, (SELECT changes FROM head)",
+    );
+    let is_new = stream.id == TranscriptId::NEW;
+    let sql = if is_new {
+        format!("INSERT INTO streams ({columns}, uid) VALUES ({values}, random())")
+    } else {
+        format!("UPDATE streams SET ({columns}) = ({values}) WHERE id = ?1")
+    };
+    let Stream { id, source, machine, root, path, chat, generation, state, stamp, .. } = &*stream;
+    db.prepare_cached(&sql)?.execute(params![
+        (!is_new).then_some(id.0),
         source,
         machine,
         path_bytes::encode(root),
@@ -124,21 +156,24 @@ fn save_row(db: &Connection, stream: &mut Stream) -> rusqlite::Result<()> {
         stamp.modified,
         stamp.inode as i64,
         stamp.version as i64,
-        *length as i64,
-        context,
-        note,
+        stream.length as i64,
+        stream.context,
+        stream.note,
+        stream.encoding.map(Encoding::name),
     ])?;
-    stream.id = db.last_insert_rowid();
+    if is_new {
+        stream.id = TranscriptId(db.last_insert_rowid() as u32);
+    }
     Ok(())
 }
 
-/// Reads a row of [`COLUMNS`].
+/// Reads a row of [`COLUMNS`] and the encoding.
 pub(super) fn stream(row: &Row<'_>) -> rusqlite::Result<Stream> {
     let unsigned = |column| row.get::<_, i64>(column).map(i64::cast_unsigned);
     let path = |column| Ok::<_, rusqlite::Error>(path_bytes::decode(row.get_ref(column)?.as_bytes()?));
     let state = row.get_ref(7)?.as_str()?;
     Ok(Stream {
-        id: row.get(0)?,
+        id: TranscriptId(row.get(0)?),
         source: row.get(1)?,
         machine: row.get(2)?,
         root: path(3)?,
@@ -158,5 +193,6 @@ pub(super) fn stream(row: &Row<'_>) -> rusqlite::Result<Stream> {
         length: unsigned(12)?,
         context: row.get(13)?,
         note: row.get(14)?,
+        encoding: row.get_ref(15)?.as_str_or_null()?.and_then(Encoding::named),
     })
 }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Parser};
 use super::{fzf, generate, setup, stats, summarize};
 use crate::error::Result;
 use crate::model::{Kind, Time};
-use crate::search::{Filter, Request};
+use crate::service::{Filter, Request};
 
 /// Marks an argument as no flag. No real argument can hold it.
 pub(super) const PROTECTED: &str = "\0";

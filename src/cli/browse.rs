@@ -3,12 +3,10 @@
 use std::process::ExitCode;
 
 use super::{App, Args, resume};
-use crate::refresh::Effort;
-use crate::search::Request;
+use crate::service::Request;
 
-pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
-    let effort = std::mem::replace(&mut app.effort, Effort::Answer);
-    match crate::tui::browse(&app.history.settings, request, effort)? {
+pub(super) fn run(app: &App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    match crate::tui::browse(&app.service.settings, request, args.upkeep.reindex)? {
         Some(file) => resume::picked(app, args, &file),
         None => Ok(ExitCode::SUCCESS),
     }

@@ -5,26 +5,24 @@ use std::process::ExitCode;
 use indicatif::DecimalBytes;
 
 use super::{App, Args, print_json, print_lines};
-use crate::ops::doctor::{self, Finding, Report, Tally};
-use crate::refresh::Effort;
-use crate::search::Request;
+use crate::service::Request;
+use crate::service::doctor::{Examination, Finding, Tally};
 
 /// Longer lists are cut. JSON has them whole.
 const SHOWN: usize = 12;
 
-pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    if app.effort == Effort::Rebuild {
-        app.ask(|_| Ok(()))?;
+pub(super) fn run(app: &App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    if args.upkeep.reindex {
+        app.told(app.service.refresh())?;
     }
-    let report =
-        if args.upkeep.fix { doctor::fix(&mut app.history) } else { doctor::examine(&app.history.settings) };
+    let report = if args.upkeep.fix { app.service.repair() } else { app.service.examine() };
     app.bar.clear();
     let report = report?;
     if args.json { print_json(&report) } else { print_lines(&lines(&report)) }?;
     Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn lines(report: &Report) -> Vec<String> {
+fn lines(report: &Examination) -> Vec<String> {
     let disk = &report.disk;
     let mut lines = vec![format!(
         "Data: {} (archive {}, index {})",

@@ -3,14 +3,13 @@
 use std::process::ExitCode;
 
 use super::{App, Args, print, print_json, tell};
-use crate::search::Request;
-use crate::semantic::{self, Embedded};
+use crate::service::{Embedded, Request};
 
-pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
-    if let Some(what) = semantic::download_notice(&app.history.settings) {
+pub(super) fn run(app: &App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    if let Some(what) = app.service.download_notice() {
         tell(format_args!("Downloading {what}"));
     }
-    let done @ Embedded { embedded, total } = app.ask(|view| semantic::embed(view, &request.filter))?;
+    let (done @ Embedded { embedded, total }, _) = app.told(app.service.embed(&request.filter))?;
     if args.json {
         return print_json(&done);
     }

@@ -3,14 +3,13 @@
 use std::process::ExitCode;
 
 use super::{App, Args, print_json, print_lines};
-use crate::ops::forget::{Wish, forget};
-use crate::search::Request;
+use crate::service::Request;
+use crate::service::forget::Wish;
 
-pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(app: &App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
     let upkeep = &args.upkeep;
     let id = upkeep.forget.as_deref().unwrap_or_default();
-    let done =
-        forget(&mut app.history, Wish { id, old_versions: upkeep.old_versions, is_confirmed: upkeep.yes });
+    let done = app.service.forget(Wish { id, old_versions: upkeep.old_versions, is_confirmed: upkeep.yes });
     app.bar.clear();
     let done = done?;
     if args.json {

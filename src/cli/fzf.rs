@@ -9,12 +9,11 @@ use ratatui::style::Stylize;
 
 use super::{App, print, resume};
 use crate::error::Error;
-use crate::read::{self, Page, Pick};
 use crate::render::terminal::conversation::{Detail, Look};
 use crate::render::terminal::{Line, cards};
 use crate::render::units;
-use crate::search::{Matched, Request};
-use crate::tui::{Screen, Typed};
+use crate::service::{Matched, Page, Pick, Request};
+use crate::tui::Screen;
 
 /// Hands the arguments to the runs that fzf starts, so that no shell ever sees them.
 const ARGUMENTS: &str = "RECALL_FZF_ARGUMENTS";
@@ -37,7 +36,7 @@ pub(super) struct Args {
 /// A row's first field, as JSON: its session's file, and the file and position of its hit.
 type Key = (String, String, u32);
 
-pub(super) fn run(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(app: &App, args: &super::Args, request: &Request) -> anyhow::Result<ExitCode> {
     if let Some(query) = &args.fzf.typed_in_fzf {
         return serve(app, query, args.fzf.row_in_fzf.as_deref());
     }
@@ -83,23 +82,23 @@ pub(super) fn run(app: &mut App, args: &super::Args, request: &Request) -> anyho
 
 /// Answers fzf, under the filters of the run that started it.
 fn serve(app: &App, query: &str, key: Option<&str>) -> anyhow::Result<ExitCode> {
-    let env = &app.history.settings.env;
+    let env = &app.service.settings.env;
     let arguments: Vec<String> = serde_json::from_str(env.text(ARGUMENTS).unwrap_or("[]"))?;
     let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     super::protect_queries(&mut arguments);
     let args = super::Args::try_parse_from(arguments)?;
     let request = Request { query: query.to_owned(), ..args.request(env.now())? };
-    let app = &mut App::new(args.filters.home.as_deref(), args.no_redact)?;
+    let app = &App::new(args.filters.home.as_deref(), args.no_redact)?;
     print(&match key {
         Some(key) => preview(app, &request, serde_json::from_str(key)?)?,
         None => rows(app, &args, &request)?,
     })
 }
 
-fn rows(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<String> {
+fn rows(app: &App, args: &super::Args, request: &Request) -> anyhow::Result<String> {
     let request = Request { limit: args.limit.unwrap_or(ROWS), ..request.clone() };
-    let answer = app.ask_quietly(|view| Typed::search(view, &request))?.answer;
-    let (screen, now) = (screen(app), app.history.settings.env.now());
+    let answer = app.warned(app.service.search_typed(&request))?.0.answer;
+    let (screen, now) = (screen(app), app.service.settings.env.now());
     let row = |matched: &Matched| {
         let (session, hit) = (
             &matched.session,
@@ -110,7 +109,7 @@ fn rows(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<
             hit.map_or(&session.file, |hit| &hit.place.file),
             hit.map_or(1, |hit| hit.place.n)
         ]);
-        let age = session.updated.map(|time| units::age(time, now)).unwrap_or_default();
+        let age = session.updated.map(|time| units::age(time.into(), now)).unwrap_or_default();
         let name = crate::text::one_line(&cards::name(session), 60);
         let mut line = Line::from(vec![format!("{age:>10}  ").dim(), name.bold(), "  ".into()]);
         line.extend(cards::facts(matched));
@@ -119,17 +118,16 @@ fn rows(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<
     Ok(answer.sessions.iter().map(row).collect())
 }
 
-fn preview(app: &mut App, request: &Request, (_, file, n): Key) -> anyhow::Result<String> {
-    let highlighter = &app.ask_quietly(|view| {
-        let typed = Typed::search(view, &Request { limit: 0, ..request.clone() })?;
-        Ok(Typed::marks(view, &typed.request, None)?.0)
-    })?;
-    let mut transcript = read::open(&mut app.history, file.as_ref())?.transcript;
+fn preview(app: &App, request: &Request, (_, file, n): Key) -> anyhow::Result<String> {
+    let (typed, _) = app.warned(app.service.search_typed(&Request { limit: 0, ..request.clone() }))?;
+    let highlighter = &typed.answer.highlighter;
+    let near = Pick { around: Some(n), context: PREVIEW.0, ..Pick::default() };
+    let mut transcript = app.service.read(file.as_ref(), &near)?.transcript;
     transcript.messages.retain(|message| message.n >= n);
     let mut page = Page::new(
         transcript,
         &Pick { limit: Some(PREVIEW.0), ..Pick::default() },
-        app.history.settings.redactor,
+        app.service.settings.redactor,
     );
     page.fit(PREVIEW.1, n);
     let screen = screen(app);
@@ -141,7 +139,7 @@ fn preview(app: &mut App, request: &Request, (_, file, n): Key) -> anyhow::Resul
 }
 
 fn screen(app: &App) -> Screen {
-    let env = &app.history.settings.env;
+    let env = &app.service.settings.env;
     Screen::sized(
         env.text("FZF_PREVIEW_COLUMNS").and_then(|columns| columns.parse().ok()).unwrap_or(80),
         0,

@@ -6,7 +6,7 @@ use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 
 use super::{App, print, print_json, read_session};
-use crate::search::Request;
+use crate::service::Request;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -27,7 +27,7 @@ pub(super) enum What {
     ManReadSession,
 }
 
-pub(super) fn run(_app: &mut App, args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(_app: &App, args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
     let bytes = match args.generate.generate {
         Some(What::Bash) => completions(Shell::Bash),
         Some(What::Zsh) => completions(Shell::Zsh),

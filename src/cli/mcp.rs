@@ -5,20 +5,18 @@ use std::sync::Arc;
 
 use super::{App, Args};
 use crate::error::Error;
-use crate::refresh::Effort;
-use crate::search::{Filter, Request};
-use crate::settings::Settings;
+use crate::service::{Filter, Request, Service, Settings};
 
-pub(super) fn run(app: &mut App, _args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(app: &App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
     // Ignoring `--project` would let a user believe that the agent sees nothing else.
     if !request.query.is_empty() || request.filter != Filter::default() {
         return Err(
             Error::usage("--mcp takes no query and no filter but --home: each call gives its own").into()
         );
     }
-    if app.effort == Effort::Rebuild {
-        app.ask(|_| Ok(()))?;
+    if args.upkeep.reindex {
+        app.told(app.service.refresh())?;
     }
-    let settings = Settings { progress: Arc::new(|_| {}), ..Settings::clone(&app.history.settings) };
-    crate::mcp::serve(Arc::new(settings)).map(|()| ExitCode::SUCCESS)
+    let settings = Settings { progress: Arc::new(|_| {}), ..Settings::clone(&app.service.settings) };
+    crate::mcp::serve(Service::new(settings)).map(|()| ExitCode::SUCCESS)
 }

@@ -31,19 +31,17 @@ use self::args::Args;
 use self::progress::Bar;
 use crate::env::Env;
 use crate::error::Warning;
-use crate::history::History;
-use crate::refresh::Effort;
-use crate::search::Request;
-use crate::settings::Settings;
+use crate::service::{Reply, Report, Request, Service, Settings};
 use crate::text::Redactor;
-use crate::view::View;
 
 /// Runs `recall`.
 pub fn recall() -> ExitCode {
     exit::run(std::env::args_os().collect(), protect_queries, |args: Args| {
-        let mut app = App::new(args.filters.home.as_deref(), args.no_redact)?;
-        app.effort = if args.upkeep.reindex { Effort::Rebuild } else { Effort::Answer };
-        let request = args.request(app.history.settings.env.now())?;
+        let app = App::new(args.filters.home.as_deref(), args.no_redact)?;
+        if args.upkeep.reindex {
+            app.service.rebuild_next();
+        }
+        let request = args.request(app.service.settings.env.now())?;
         let (modes, upkeep) = (&args.modes, &args.upkeep);
         let mode: Option<Mode> = match () {
             () if modes.browse => Some(browse::run),
@@ -73,7 +71,7 @@ pub fn recall() -> ExitCode {
         if !(modes.browse || modes.mcp || args.summarize.summarize) {
             share_this_thread();
         }
-        mode.unwrap_or(search::run)(&mut app, &args, &request)
+        mode.unwrap_or(search::run)(&app, &args, &request)
     })
 }
 
@@ -83,7 +81,7 @@ pub fn read_session() -> ExitCode {
 }
 
 /// One of `recall`'s modes.
-type Mode = fn(&mut App, &Args, &Request) -> anyhow::Result<ExitCode>;
+type Mode = fn(&App, &Args, &Request) -> anyhow::Result<ExitCode>;
 
 /// An argument that holds a space is a query, even if it starts with a dash. A mark in front of it
 /// tells the parser so, and is taken off again by [`Args::request`].
@@ -106,35 +104,32 @@ fn share_this_thread() {
 /// What every mode works with.
 struct App {
     /// Never dropped: the process is about to end, and freeing it all takes a tenth of a search.
-    history: ManuallyDrop<History>,
+    service: ManuallyDrop<Service>,
     bar: Bar,
-    /// That of the next refresh.
-    effort: Effort,
 }
 
 impl App {
     fn new(home: Option<&Path>, no_redact: bool) -> anyhow::Result<Self> {
         let (mut settings, bar) = (Settings::new(Env::from_process(), home, Vec::new())?, Bar::default());
         (settings.redactor, settings.progress) = (Redactor { redact: !no_redact }, bar.reporter());
-        Ok(Self { history: ManuallyDrop::new(History::new(settings)), bar, effort: Effort::Answer })
+        Ok(Self { service: ManuallyDrop::new(Service::keeping_open(settings)), bar })
     }
 
-    /// Refreshes, asks the history a question, and tells stderr what the refresh did.
-    fn ask<T>(&mut self, question: impl Fn(&View) -> crate::error::Result<T>) -> anyhow::Result<T> {
-        let answer = self.ask_quietly(question);
-        if let Some(report) = self.history.view().map(|view| &view.report).filter(|report| report.indexed > 0)
-        {
-            tell(format_args!("Indexed {} sessions in {:.1}s", report.indexed, report.took.as_secs_f64()));
+    /// Tells stderr what the refresh before a reply did.
+    fn told<T>(&self, reply: Reply<T>) -> anyhow::Result<(T, Report)> {
+        let indexed = reply.report.as_ref().map(|report| (report.indexed, report.took));
+        let answer = self.warned(reply);
+        if let Some((sessions @ 1.., took)) = indexed {
+            tell(format_args!("Indexed {sessions} sessions in {:.1}s", took.as_secs_f64()));
         }
         answer
     }
 
     /// The same, but stderr gets only warnings.
-    fn ask_quietly<T>(&mut self, question: impl Fn(&View) -> crate::error::Result<T>) -> anyhow::Result<T> {
-        let answer = self.history.fresh(std::mem::replace(&mut self.effort, Effort::Answer), question);
+    fn warned<T>(&self, reply: Reply<T>) -> anyhow::Result<(T, Report)> {
         self.bar.clear();
-        self.history.view().into_iter().for_each(|view| warn(&view.report.warnings));
-        Ok(answer?)
+        reply.report.iter().for_each(|report| warn(&report.warnings));
+        Ok(reply.with_report()?)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::mutex::locked;
-use crate::settings::Progress;
+use crate::service::Progress;
 
 /// Work that is over sooner shows no bar.
 const DELAY: Duration = Duration::from_millis(150);

@@ -3,16 +3,11 @@
 use std::process::ExitCode;
 
 use super::{App, Args, print_json, print_lines};
-use crate::ops::restore::restore;
-use crate::refresh::Effort;
-use crate::search::Request;
+use crate::service::Request;
 
-pub(super) fn run(app: &mut App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
-    let (id, files) = app.ask(|view| {
-        let session = view.find(args.upkeep.restore.as_deref().unwrap_or_default())?;
-        Ok((view.group(session).id.clone(), restore(view, session)?))
-    })?;
-    app.history.fresh(Effort::Answer, |_| Ok(()))?;
+pub(super) fn run(app: &App, args: &Args, _request: &Request) -> anyhow::Result<ExitCode> {
+    let ((id, files), _) =
+        app.told(app.service.restore(args.upkeep.restore.as_deref().unwrap_or_default()))?;
     let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
     match &files[..] {
         _ if args.json => print_json(&serde_json::json!({ "id": id, "restored": files })),

@@ -3,17 +3,16 @@
 use std::process::ExitCode;
 
 use super::{App, Args, print, print_json, warn};
-use crate::ops;
 use crate::render::{json, plain, terminal, units};
-use crate::search::{Answer, Dropped, Matched, Request};
+use crate::service::{Answer, Dropped, Matched, Request};
 use crate::tui::Screen;
 
 /// About what is printed besides the sessions and the notes so far, in bytes.
 const FRAME: usize = 140;
 
-pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
-    let (mut answer, told) = app.ask(|view| Ok((ops::search(view, request)?, view.report.warnings.len())))?;
-    warn(&answer.warnings[told..]);
+pub(super) fn run(app: &App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    let (mut answer, report) = app.told(app.service.search(request))?;
+    warn(&answer.warnings[report.warnings.len()..]);
     if args.json {
         if request.budget.is_some() {
             fit(&mut answer, request, |matched| json::size(&json::Matched::from(matched)));
@@ -22,7 +21,7 @@ pub(super) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Resu
     }
     let is_list = answer.query.is_empty();
     fit(&mut answer, request, |matched| plain::session(request.limit, matched, is_list).len() + 1);
-    let env = &app.history.settings.env;
+    let env = &app.service.settings.env;
     print(&match Screen::of(env) {
         Some(screen) => screen.text(&terminal::answer(&answer, request.offset, screen.size(), env.now())),
         None => plain::answer(&answer),

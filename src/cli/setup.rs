@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::{App, print, print_json};
-use crate::ops::setup::{self, Plan};
-use crate::search::Request;
+use crate::service::Request;
+use crate::service::setup::{self, Plan};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -19,9 +19,9 @@ pub(super) struct Args {
     undo: bool,
 }
 
-pub(super) fn run(app: &mut App, args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(app: &App, args: &super::Args, _request: &Request) -> anyhow::Result<ExitCode> {
     let (agent, dry_run) = (args.setup.setup.as_deref().unwrap_or_default(), args.upkeep.dry_run);
-    let plan = setup::plan(&app.history.settings, agent, args.setup.undo)?;
+    let plan = setup::plan(&app.service.settings, agent, args.setup.undo)?;
     if !dry_run {
         plan.carry_out()?;
     }

@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use super::{App, print, print_json};
-use crate::ops::stats::{Key, stats};
 use crate::render::{self, terminal};
-use crate::search::Request;
+use crate::service::Request;
+use crate::service::stats::Key;
 use crate::tui::Screen;
 
 /// Without `--by`, the text has the first few rows for each of these.
@@ -23,16 +23,16 @@ pub(super) struct Args {
     by: Option<Key>,
 }
 
-pub(super) fn run(app: &mut App, args: &super::Args, request: &Request) -> anyhow::Result<ExitCode> {
+pub(super) fn run(app: &App, args: &super::Args, request: &Request) -> anyhow::Result<ExitCode> {
     let (keys, limit) = match args.stats.by.as_slice() {
         [] => (&OVERVIEW[..], FEW),
         key => (key, usize::MAX),
     };
-    let stats = app.ask(|view| stats(view, request, keys))?;
+    let (stats, _) = app.told(app.service.stats(request, keys))?;
     if args.json {
         return print_json(&render::stats::json(&stats));
     }
-    let screen = Screen::of(&app.history.settings.env);
+    let screen = Screen::of(&app.service.settings.env);
     let lines = render::stats::lines(&stats, limit, screen.map(|screen| screen.width));
     print(&terminal::text(&lines, screen.is_some_and(|screen| screen.has_colour)))
 }

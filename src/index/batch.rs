@@ -1,263 +1,220 @@
-//! Collects the documents of one layer.
-//!
-//! tantivy's own writer is not used. It takes longer to start than a search takes to run, and
-//! every search must index what was appended since the last. This only numbers each word and
-//! appends the number to a list, which one counting sort then inverts.
+//! Collects the documents of one segment, and writes its files.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use tantivy::columnar::{ColumnType, ColumnarWriter};
+use tantivy::directory::{RamDirectory, TerminatingWrite};
+use tantivy::fieldnorm::FieldNormsSerializer;
+use tantivy::index::SegmentComponent;
+use tantivy::postings::InvertedIndexSerializer;
+use tantivy::schema::{Facet, Schema};
+use tantivy::store::StoreWriter;
+use tantivy::{DateTime, TantivyDocument};
 
-use super::inverted::{Inverted, Occurrence};
-use super::{Detail, Doc, Layer, Piece, Saved, Weight};
+use super::inverter::Inverter;
+use super::rows::{self, SEPARATORS_IN_A_VALUE};
+use super::schema::{self, column};
+use super::writer::failure;
+use super::{Field, Segment, Shape, Weight};
 use crate::calls::git;
-use crate::error::{Error, Result};
-use crate::model::{Kind, Message, Usage};
-use crate::text::{Separator, tokenize};
+use crate::error::Result;
+use crate::model::{Kind, Message, MessageId, TranscriptId, path};
 
-/// Ends the term of a whole `camelCase` word, which occurs twice: at its first and its last part.
-pub(crate) const WHOLE: char = '\x02';
+/// A longer name is data, and is not looked up.
+const LONGEST_KEYWORD: usize = 4096;
+/// tantivy counts nanoseconds, which run out in 2262.
+const LATEST: i64 = i64::MAX / 1_000_000;
 
-/// Far more tools and models than any layer of real transcripts has.
-const MOST_NAMES: usize = 4096;
-
-/// A property of a message that is looked up like a word.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Facet {
-    /// A tool that it calls, in lower case.
-    Tool,
-    /// A file that it reads or changes.
-    File,
-    /// A commit that it reports as made.
-    Commit,
-    /// That it holds data which is not indexed. The value is empty.
-    Opaque,
-}
-
-impl Facet {
-    /// Sorts after every facet's term, and before every word.
-    pub(super) const AFTER_ALL: &str = "\x02";
-
-    /// How its terms start, which no word does.
-    pub fn prefix(self) -> &'static str {
-        ["\x01t", "\x01f", "\x01c", "\x01o"][self as usize]
-    }
-}
-
-/// The rows of a layer.
-#[derive(Debug, Default)]
-pub(super) struct Tables {
-    pub docs: Vec<Doc>,
-    pub details: Vec<Detail>,
-    /// Each entry is encoded, with its model as a position in the layer's names.
-    pub usage: Vec<u8>,
-    /// Each piece's [`Saved`], encoded.
-    pub saved: Vec<u8>,
-}
-
-/// A layer that is being filled.
+/// A segment that is being filled. Messages must come in the order of their ids.
 pub(crate) struct Batch {
-    number: u32,
-    tables: Tables,
-    /// The names of tools and models.
-    names: Vec<String>,
-    terms: Terms,
-    occurrences: Vec<Occurrence>,
-    /// How many words came before each document.
-    starts: Vec<u32>,
-    words: u32,
-    /// How many bytes of transcript it covers.
-    bytes: u64,
-    /// The piece that documents are being added to.
-    piece: Piece,
+    segment: tantivy::Segment,
+    schema: Schema,
+    docs: u32,
+    words: Inverter,
+    /// The documents that have each term of the other fields.
+    keywords: BTreeMap<(Field, Vec<u8>), Vec<u32>>,
+    columns: ColumnarWriter,
+    store: StoreWriter,
+    /// The transcript, source and project of the documents from that one on.
+    origin: Option<(u32, TranscriptId, Facet, Option<Facet>)>,
+    separators: Vec<u64>,
 }
 
 impl Batch {
-    pub fn new(number: u32) -> Self {
-        let piece = Piece { layer: number, ..Piece::default() };
-        let (tables, names, terms, occurrences, starts) = Default::default();
-        Self { number, tables, names, terms, occurrences, starts, words: 0, bytes: 0, piece }
+    pub fn in_memory() -> Result<Self> {
+        let index = tantivy::Index::create(RamDirectory::create(), schema::schema(), schema::settings(false));
+        Self::new(&index.map_err(failure)?)
+    }
+
+    pub(super) fn new(index: &tantivy::Index) -> Result<Self> {
+        let (segment, settings) = (index.new_segment(), index.settings());
+        let file = segment.open_write(SegmentComponent::Store).map_err(failure)?;
+        let store = StoreWriter::new(file, settings.docstore_compression, settings.docstore_blocksize, false);
+        let mut columns = ColumnarWriter::default();
+        column::NUMBERS.iter().for_each(|name| columns.record_column_type(name, ColumnType::U64, false));
+        columns.record_column_type(column::TIME, ColumnType::DateTime, false);
+        for name in [column::SOURCE, column::PROJECT, column::TOOL_NAME] {
+            columns.record_column_type(name, ColumnType::Str, false);
+        }
+        Ok(Self {
+            segment,
+            schema: index.schema(),
+            docs: 0,
+            words: Inverter::default(),
+            keywords: BTreeMap::new(),
+            columns,
+            store: store.map_err(failure)?,
+            origin: None,
+            separators: Vec::new(),
+        })
     }
 
     /// A measure of the memory that it takes, in bytes.
     pub fn size(&self) -> usize {
-        // Inverting needs as much again, and a term takes about a hundred bytes until it is written.
-        8 * self.occurrences.len()
-            + 100 * self.terms.len()
-            + 128 * self.starts.len()
-            + self.tables.saved.len()
+        self.words.size() + 192 * self.docs as usize
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.tables.docs.is_empty() && self.tables.saved.is_empty()
+    /// Says whose the messages are that follow, and in which folder they were written.
+    pub fn set_origin(&mut self, transcript: TranscriptId, agent: &str, folder: Option<&str>) {
+        self.end_origin();
+        let folder = folder.filter(|folder| folder.len() < LONGEST_KEYWORD);
+        let project = folder.map(|folder| Facet::from_path(path::components(folder)));
+        self.origin = Some((self.docs, transcript, Facet::from_path([agent]), project));
     }
 
-    /// Adds the messages and usage of the record that lies at `record` in its stream.
-    pub fn add(&mut self, record: Range<u64>, messages: &[Message], usage: &[Usage]) {
-        self.bytes += record.end - record.start;
-        for message in messages {
-            let detail = Detail::new(message, self.name(message.tool.as_deref()), &record);
-            if message.hidden {
-                self.add_doc("", message.kind, Weight::HIDDEN, detail);
-            } else {
-                self.add_doc(
-                    &message.text,
-                    message.kind,
-                    Weight::of(message.kind, message.tool.as_deref()),
-                    detail,
-                );
-                self.add_facets(message);
-            }
-        }
-        for usage in usage {
-            let model = self.name(usage.model.as_deref());
-            postcard::to_io(&usage.with_model(Some(model)), &mut self.tables.usage)
-                .expect("numbers go into memory");
+    /// A facet is found by each of the steps above it too.
+    fn end_origin(&mut self) {
+        let Some((first, transcript, source, project)) = self.origin.take() else { return };
+        let mut add = |field, term: &[u8]| {
+            self.keywords.entry((field, term.to_vec())).or_default().extend(first..self.docs)
+        };
+        add(Field::Transcript, &u64::from(transcript.0).to_be_bytes());
+        for (field, facet) in
+            [(Field::Source, source)].into_iter().chain(project.map(|it| (Field::Project, it)))
+        {
+            let path = facet.encoded_str().as_bytes();
+            let ends =
+                (0..=path.len()).filter(|&end| end == 0 || path.get(end).is_none_or(|&byte| byte == 0));
+            ends.for_each(|end| add(field, &path[..end]));
         }
     }
 
-    /// A name's position in `names`. No name, or one too many, has a position past the end.
-    fn name(&mut self, name: Option<&str>) -> u16 {
-        let known = name.and_then(|name| self.names.iter().position(|known| known == name));
-        match (known, name) {
-            (Some(at), _) => at as u16,
-            (None, Some(name)) if self.names.len() < MOST_NAMES => {
-                self.names.push(name.to_owned());
-                self.names.len() as u16 - 1
-            }
-            _ => u16::MAX,
+    /// Adds a message of the record that lies at `record` in its stream or, with none, stores it.
+    pub fn add(&mut self, message: &Message, record: Option<Range<u64>>) -> Result<Shape> {
+        let doc = self.docs;
+        let (_, transcript, source, project) = self.origin.as_ref().expect("the origin is set first");
+        let id = transcript.message(message.n);
+        let names = [
+            (column::SOURCE, Some(source.encoded_str())),
+            (column::PROJECT, project.as_ref().map(Facet::encoded_str)),
+            (column::TOOL_NAME, message.tool.as_deref().filter(|tool| tool.len() < LONGEST_KEYWORD)),
+        ];
+        for (column, name) in names {
+            name.into_iter().for_each(|name| self.columns.record_str(doc, column, name));
         }
+        if let Some(time) = message.time {
+            let time = DateTime::from_timestamp_millis(time.0.clamp(0, LATEST));
+            self.columns.record_datetime(doc, column::TIME, time);
+        }
+        let mut stored = TantivyDocument::default();
+        if record.is_none() {
+            stored.add_bytes(Field::Stored.id(), &rows::encode(message));
+        }
+        self.store.store(&stored, &self.schema).map_err(failure)?;
+        let shape = if message.hidden {
+            self.add_text(id, "", message.kind, Weight::HIDDEN, record.is_none())
+        } else {
+            self.add_keywords(message);
+            let weight = Weight::of(message.kind, message.tool.as_deref());
+            self.add_text(id, &message.text, message.kind, weight, record.is_none())
+        };
+        let record = record.unwrap_or(0..message.text.len() as u64);
+        self.columns.record_numerical(doc, column::OFFSET, record.start);
+        self.columns.record_numerical(doc, column::LENGTH, record.end - record.start);
+        self.columns.record_numerical(doc, column::FINGERPRINT, message.fingerprint());
+        Ok(shape)
     }
 
-    /// Adds a title as a document of its own.
+    /// Adds a title as a document of its own, to a batch that is never committed.
     pub fn add_title(&mut self, title: &str) {
-        self.add_doc(title, Kind::User, Weight::TITLE, Detail::default());
+        self.add_text(MessageId::default(), title, Kind::User, Weight::TITLE, false);
     }
 
-    fn add_doc(&mut self, text: &str, kind: Kind, weight: Weight, detail: Detail) {
-        let Self { terms, occurrences, words, .. } = self;
-        let start = *words;
-        self.starts.push(start);
-        // The whole word whose parts are coming, and where it ends.
-        let mut whole = (0, 0);
-        let is_complete = tokenize(text, |token| {
-            if token.is_whole {
-                whole = (terms.number(&[token.text, WHOLE.encode_utf8(&mut [0])].concat()), token.span.end);
-                return occurrences.push(Occurrence::beside(whole.0, token.separator));
+    /// Ends a document with its words.
+    fn add_text(&mut self, id: MessageId, text: &str, kind: Kind, weight: Weight, is_stored: bool) -> Shape {
+        let (separators, mut words) = (&mut self.separators, 0);
+        separators.clear();
+        let is_complete = self.words.add(text, |token| {
+            let (at, shift) = (words / SEPARATORS_IN_A_VALUE, 2 * (words % SEPARATORS_IN_A_VALUE));
+            if shift == 0 {
+                separators.push(0);
             }
-            if token.span.end == whole.1 {
-                occurrences.push(Occurrence::beside(whole.0, Separator::Direct));
-            }
-            occurrences.push(Occurrence::word(terms.number(token.text), token.separator));
-            *words += 1;
+            separators[at as usize] |= (token.separator as u64) << shift;
+            words += 1;
         });
-        let doc = Doc::new(kind, weight, self.words - start);
-        self.piece.words += doc.words() * doc.weight();
-        self.tables.docs.push(doc);
-        self.tables.details.push(detail);
-        // One more position holds the facets, and keeps documents with no words apart.
-        self.occurrences.push(Occurrence::END);
-        self.words += 1;
+        let used = separators.iter().rposition(|&value| value != 0).map_or(0, |last| last + 1);
+        for &value in &separators[..used] {
+            self.columns.record_numerical(self.docs, column::SEPARATORS, value);
+        }
         if !is_complete {
-            self.add_facet(Facet::Opaque, "");
+            self.add_keyword(Field::Opaque, Field::OPAQUE.to_owned());
         }
+        let shape = Shape::new(kind, weight, words, is_stored);
+        self.columns.record_numerical(self.docs, column::MESSAGE, id.number());
+        self.columns.record_numerical(self.docs, column::SHAPE, shape.0);
+        self.docs += 1;
+        shape
     }
 
-    fn add_facets(&mut self, message: &Message) {
+    fn add_keywords(&mut self, message: &Message) {
         if let Some(call) = &message.call {
-            self.add_facet(Facet::Tool, &call.tool.to_lowercase());
-            call.files().iter().for_each(|file| self.add_facet(Facet::File, file));
+            self.add_keyword(Field::Tool, call.tool.to_lowercase());
+            call.files().into_iter().for_each(|file| self.add_keyword(Field::File, file));
         }
-        if message.from_git {
-            git::commits(&message.text)
-                .for_each(|commit| self.add_facet(Facet::Commit, &commit.hash.to_lowercase()));
-        }
-    }
-
-    fn add_facet(&mut self, facet: Facet, value: &str) {
-        if value.len() < 4096 && !value.contains('\n') {
-            let term = self.terms.number(&[facet.prefix(), value].concat());
-            self.occurrences.insert(self.occurrences.len() - 1, Occurrence::beside(term, Separator::Apart));
+        for commit in message.from_git.then(|| git::commits(&message.text)).into_iter().flatten() {
+            self.add_keyword(Field::Commit, commit.hash.to_lowercase());
         }
     }
 
-    /// Ends the piece that holds everything added since the last one.
-    pub fn cut(&mut self, saved: &Saved) -> Result<Piece> {
-        let Tables { docs, usage, saved: blob, .. } = &mut self.tables;
-        postcard::to_io(saved, &mut *blob).map_err(Error::damaged_index)?;
-        let (docs, usage, blob) = (docs.len() as u32, usage.len() as u32, blob.len() as u32);
-        let next = Piece {
-            layer: self.number,
-            docs: docs..docs,
-            usage: usage..usage,
-            saved: blob..blob,
-            ..Piece::default()
-        };
-        let mut piece = std::mem::replace(&mut self.piece, next);
-        (piece.docs.end, piece.usage.end, piece.saved.end) = (docs, usage, blob);
-        piece.first_n = saved.facts.messages + 1 - piece.docs.len() as u32;
-        Ok(piece)
+    fn add_keyword(&mut self, field: Field, term: String) {
+        if term.len() < LONGEST_KEYWORD && !term.contains('\n') {
+            let docs = self.keywords.entry((field, term.into_bytes())).or_default();
+            if docs.last() != Some(&self.docs) {
+                docs.push(self.docs);
+            }
+        }
     }
 
-    /// The layer, in memory.
-    pub fn finish(self) -> Layer {
-        let inverted = Inverted::new(self.terms.into_list(), &self.occurrences, self.starts);
-        Layer::in_memory(self.number, self.bytes, self.names, self.tables, inverted)
-    }
-}
-
-/// Numbers each distinct term.
-#[derive(Default)]
-struct Terms {
-    /// Nearly every word fits in one integer, which is compared without following a pointer.
-    short: FxHashMap<u64, u32>,
-    long: FxHashMap<Box<str>, u32>,
-}
-
-impl Terms {
-    fn len(&self) -> usize {
-        self.short.len() + self.long.len()
+    /// Writes its files, and opens them.
+    pub fn finish(mut self) -> Result<Segment> {
+        self.end_origin();
+        let segment = self.segment.clone().with_max_doc(self.docs);
+        self.write().map_err(failure)?;
+        Segment::open(segment)
     }
 
-    #[inline]
-    fn number(&mut self, term: &str) -> u32 {
-        let known = match pack(term.as_bytes()) {
-            Some(key) => self.short.get(&key),
-            None => self.long.get(term),
-        };
-        known.copied().unwrap_or_else(|| self.add(term))
-    }
-
-    #[cold]
-    fn add(&mut self, term: &str) -> u32 {
-        let number = self.len() as u32;
-        match pack(term.as_bytes()) {
-            Some(key) => self.short.insert(key, number),
-            None => self.long.insert(term.into(), number),
-        };
-        number
-    }
-
-    /// Each term with its number.
-    fn into_list(self) -> Vec<(Box<str>, u32)> {
-        let unpack = |key: u64| String::from_utf8_lossy(&key.to_le_bytes()).trim_end_matches('\0').into();
-        self.short.into_iter().map(|(key, number)| (unpack(key), number)).chain(self.long).collect()
-    }
-}
-
-/// Up to eight bytes as a little-endian integer, read with two overlapping loads.
-#[inline]
-fn pack(bytes: &[u8]) -> Option<u64> {
-    let length = bytes.len();
-    match (bytes.first_chunk(), bytes.last_chunk()) {
-        _ if length > 8 => None,
-        (Some(head), Some(tail)) => Some(
-            u64::from(u32::from_le_bytes(*head)) | u64::from(u32::from_le_bytes(*tail)) << (8 * (length - 4)),
-        ),
-        _ => Some(
-            [0, length / 2, length.checked_sub(1)?]
-                .iter()
-                .fold(0, |key, &at| key | u64::from(bytes[at]) << (8 * at)),
-        ),
+    fn write(mut self) -> tantivy::Result<()> {
+        let segment = &self.segment;
+        let mut postings = InvertedIndexSerializer::open(segment)?;
+        let text = postings.new_field(Field::Text.id(), self.words.words(), None)?;
+        self.words.write(text)?;
+        let keywords: Vec<_> = self.keywords.into_iter().filter(|(_, docs)| !docs.is_empty()).collect();
+        for terms in keywords.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let count = terms.iter().map(|(_, docs)| docs.len() as u64).sum();
+            let mut field = postings.new_field(terms[0].0.0.id(), count, None)?;
+            for ((_, term), docs) in terms {
+                field.new_term_without_freq(term)?;
+                docs.iter().for_each(|&doc| field.write_doc(doc, 0, &[]));
+                field.close_term()?;
+            }
+            field.close()?;
+        }
+        postings.close()?;
+        FieldNormsSerializer::from_write(segment.open_write(SegmentComponent::FieldNorms)?)?.close()?;
+        let mut columns = segment.open_write(SegmentComponent::FastFields)?;
+        self.columns.serialize(self.docs, None, &mut columns)?;
+        columns.terminate()?;
+        Ok(self.store.close()?)
     }
 }

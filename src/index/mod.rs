@@ -1,177 +1,149 @@
-//! The index: what the archive holds, arranged for searching. It can always be built again.
+//! The index: an ordinary tantivy index with one document for each message. It can always be built again.
 //!
-//! It is a stack of immutable layers and one [`Catalog`]. A layer has one document for each message
-//! in some stretches of some transcripts, and a tantivy segment of their words. The catalog says
-//! which stretches count, and how far into the archive they reach.
-//!
-//! Nothing is ever merged or deleted in place. To merge layers, to forget a session or to recover
-//! from a crash, layers are taken off the top and the archive is replayed from there. What was
-//! appended lately is in a last layer that each search builds in memory.
+//! A [`Batch`] of messages becomes a [`Segment`], and a [`Writer`] has tantivy add, delete and merge.
+//! The catalog's files lie in the same folder and are named in the [`Manifest`], so that replacing
+//! `meta.json` commits both at once. What was appended lately is in a last segment that each search
+//! builds in memory.
 
 mod batch;
-mod catalog;
-mod inverted;
-mod layer;
-mod layer_file;
+mod directory;
+mod inverter;
+mod merging;
 mod rows;
+mod schema;
 mod segment;
+pub(crate) mod versions;
+mod writer;
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub(crate) use batch::{Batch, Facet, WHOLE};
-pub(crate) use catalog::{Catalog, Echo, Entry, Group, Piece, Saved};
-pub(crate) use layer::{Layer, Place};
-pub(crate) use rows::{Detail, Doc, Weight};
+use bytes::Bytes;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use tantivy::{Directory, IndexMeta};
 
-use crate::error::{Doing, Result};
-use crate::files;
-use crate::model::{Stamp, Usage};
+pub(crate) use self::batch::Batch;
+use self::directory::Folder;
+pub(crate) use self::inverter::WHOLE;
+pub(crate) use self::merging::kept;
+pub(crate) use self::rows::{Row, Rows, Run, Shape, Weight};
+pub(crate) use self::schema::Field;
+pub(crate) use self::segment::Segment;
+pub(crate) use self::writer::Writer;
+use crate::archive::Position;
+use crate::error::{Error, Result};
+use crate::model::TranscriptId;
 
-/// The folder's name. Raise the number whenever a parser, the tokenizer or a format here changes:
-/// the index is then built anew from the archive.
-const FOLDER: &str = "index-1";
+/// What a commit records beside its segments.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    /// How much of which archive it covers.
+    pub position: Position,
+    /// The version of each source's parser.
+    pub parsers: BTreeMap<String, u32>,
+    /// The catalog's files, oldest first.
+    pub volumes: Vec<String>,
+}
 
-/// A catalog with its layers open.
+/// The index as it was committed, with what this process has added and dropped since.
 pub(crate) struct Index {
-    folder: PathBuf,
-    pub catalog: Catalog,
-    /// In the order of their numbers.
-    pub layers: Vec<Layer>,
-    /// The stamp of the catalog's file when it was read.
-    stamp: Option<Stamp>,
+    folder: Folder,
+    /// Missing if it is not on disk.
+    committed: Option<tantivy::Index>,
+    pub manifest: Manifest,
+    pub segments: Vec<Segment>,
+    /// The transcripts whose committed documents no longer count.
+    dropped: Arc<FxHashSet<TranscriptId>>,
 }
 
 impl Index {
-    pub fn empty(data_dir: &Path) -> Self {
-        Self { folder: data_dir.join(FOLDER), catalog: Catalog::default(), layers: Vec::new(), stamp: None }
+    /// One with nothing in it. Committing it replaces whatever is in the folder.
+    pub fn empty(folder: &Path) -> Self {
+        Self {
+            folder: Folder::empty(folder),
+            committed: None,
+            manifest: Manifest::default(),
+            segments: Vec::new(),
+            dropped: Arc::default(),
+        }
     }
 
-    /// Opens the index. It fails if there is none, if it is damaged, or if a writer is replacing it.
-    pub fn open(data_dir: &Path) -> Result<Self> {
-        let mut index = Self::empty(data_dir);
-        (index.catalog, index.stamp) =
-            Catalog::read(&index.catalog_file()).map(|(catalog, stamp)| (catalog, Some(stamp)))?;
-        index.layers = index
-            .catalog
-            .layers
-            .iter()
-            .map(|listed| Layer::open(&index.folder, listed))
-            .collect::<Result<_>>()?;
-        Ok(index)
+    /// It fails if there is none, if it is damaged, or if a writer is replacing it.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let folder = Folder::open(folder).map_err(Error::damaged_index)?;
+        let index = tantivy::Index::open(folder.clone()).map_err(Error::damaged_index)?;
+        let meta = index.load_metas().map_err(Error::damaged_index)?;
+        let manifest = manifest(&meta)?;
+        // Reading it all would take longer than a search, so only a file that was touched is checked.
+        verify(&index, files(&meta, &manifest).filter(|file| folder.is_touched(file)))?;
+        let open = |meta| Segment::open(index.segment(meta));
+        let segments = meta.segments.into_par_iter().map(open).collect::<Result<_>>()?;
+        Ok(Self { folder, committed: Some(index), manifest, segments, dropped: Arc::default() })
     }
 
     pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    fn catalog_file(&self) -> PathBuf {
-        self.folder.join("catalog")
+        &self.folder.path
     }
 
     pub fn is_on_disk(&self) -> bool {
-        self.stamp.is_some()
+        self.committed.is_some()
     }
 
     /// Whether this is the index that is on disk now.
     pub fn is_current(&self) -> bool {
-        self.stamp.is_some()
-            && fs::metadata(self.catalog_file()).ok().map(|file| Stamp::of(&file)) == self.stamp
+        self.folder.is_current()
     }
 
-    /// Makes the folder, and returns a layer number that no file in it has had.
-    pub fn prepare(&self) -> Result<u32> {
-        files::create_private_folder(&self.folder).doing("create", &self.folder)?;
-        let names =
-            fs::read_dir(&self.folder).doing("list", &self.folder)?.flatten().map(|entry| entry.path());
-        Ok(names
-            .filter_map(|file| file.file_prefix()?.to_str()?.parse::<u32>().ok())
-            .max()
-            .map_or(0, |last| last.wrapping_add(1)))
+    /// Checks every byte of the index in a folder, unless there is none that can be opened.
+    pub fn verify(path: &Path) -> Result<()> {
+        let index = Folder::open(path).ok().and_then(|folder| tantivy::Index::open(folder).ok());
+        let Some(index) = index else { return Ok(()) };
+        let meta = index.load_metas().map_err(Error::damaged_index)?;
+        verify(&index, files(&meta, &manifest(&meta)?).filter(|file| path.join(file).exists()))
     }
 
-    /// Makes this the index on disk, and removes what it does not use. The caller holds the lock.
-    pub fn commit(&mut self) -> Result<()> {
-        self.catalog.layers = self.layers.iter().filter_map(Layer::listing).collect();
-        self.stamp = Some(self.catalog.write(&self.catalog_file())?);
-        let used: Vec<PathBuf> =
-            self.layers.iter().map(|layer| layer.file(&self.folder)).chain([self.catalog_file()]).collect();
-        let list =
-            |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        // Windows refuses while a reader has the file open. A later commit tries again.
-        list(&self.folder).filter(|file| !used.contains(file)).for_each(|file| drop(fs::remove_file(file)));
-        let is_outdated = |other: &PathBuf| {
-            let version =
-                other.file_name().and_then(|name| name.to_str()?.strip_prefix("index-")?.parse::<u32>().ok());
-            version.is_some() && *other != self.folder
-        };
-        self.folder
-            .parent()
-            .into_iter()
-            .flat_map(list)
-            .filter(is_outdated)
-            .for_each(|old| drop(fs::remove_dir_all(old)));
-        Ok(())
+    /// The bytes of each of the catalog's files.
+    pub fn volumes(&self) -> Result<Vec<Bytes>> {
+        let Some(index) = &self.committed else { return Ok(Vec::new()) };
+        self.manifest.volumes.iter().map(|name| read(index, name.as_ref())).collect()
     }
 
-    /// Deletes it from disk. The layers that are open stay readable.
-    pub fn remove_files(&self) -> Result<()> {
-        let removed = fs::remove_dir_all(&self.folder);
-        if self.folder.exists() { removed.doing("remove", &self.folder) } else { Ok(()) }
+    /// Drops all that it has of some transcripts, and then adds `segments`. It is done once at most.
+    pub fn change(&mut self, dropped: FxHashSet<TranscriptId>, segments: Vec<Segment>) {
+        self.dropped = Arc::new(dropped);
+        self.segments.iter_mut().for_each(|segment| segment.dropped = Arc::clone(&self.dropped));
+        self.segments.extend(segments);
     }
 
-    /// Keeps the lowest `count` layers, and takes every entry back to where those left it.
-    pub fn truncate(&mut self, count: usize) -> Result<()> {
-        let Some(first) = self.layers.get(count).map(Layer::number) else { return Ok(()) };
-        for at in 0..self.catalog.entries.len() {
-            let pieces = &self.catalog.entries[at].pieces;
-            let kept = pieces.partition_point(|piece| piece.layer < first);
-            if kept < pieces.len() {
-                let saved = pieces[..kept].last().map(|piece| self.saved(piece)).transpose()?;
-                self.catalog.entries[at].roll_back(kept, saved);
-            }
+    /// The documents of a transcript's messages.
+    pub fn rows(&self, transcript: TranscriptId) -> Rows<'_> {
+        Rows::new(self.segments.iter().flat_map(|segment| segment.runs_of(transcript)).collect())
+    }
+}
+
+fn manifest(meta: &IndexMeta) -> Result<Manifest> {
+    serde_json::from_str(meta.payload.as_deref().unwrap_or_default()).map_err(Error::damaged_index)
+}
+
+/// Every file that a commit may have. A segment lacks some of them.
+fn files(meta: &IndexMeta, manifest: &Manifest) -> impl Iterator<Item = PathBuf> {
+    let vocabularies = meta.segments.iter().map(segment::vocabulary_file);
+    meta.list_segment_files().into_iter().chain(vocabularies).chain(manifest.volumes.iter().map(Into::into))
+}
+
+fn verify(index: &tantivy::Index, files: impl Iterator<Item = PathBuf>) -> Result<()> {
+    for file in files {
+        if !index.directory().validate_checksum(&file).map_err(Error::damaged_index)? {
+            return Err(Error::damaged_index(format_args!("{} fails its checksum", file.display())));
         }
-        self.layers.truncate(count);
-        Ok(())
     }
+    Ok(())
+}
 
-    /// The position in `layers` of the one that holds a piece.
-    pub fn position(&self, piece: &Piece) -> usize {
-        self.layers.partition_point(|layer| layer.number() < piece.layer)
-    }
-
-    fn layer(&self, piece: &Piece) -> &Layer {
-        &self.layers[self.position(piece)]
-    }
-
-    /// How things stood with a transcript at the end of a piece.
-    pub fn saved(&self, piece: &Piece) -> Result<Saved> {
-        self.layer(piece).saved(piece)
-    }
-
-    /// The documents of an entry, in order: the first is message 1.
-    pub fn docs<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = (&'a Doc, &'a Detail)> {
-        entry.pieces.iter().flat_map(|piece| {
-            let (layer, docs) = (self.layer(piece), piece.docs.start as usize..piece.docs.end as usize);
-            layer.docs()[docs.clone()].iter().zip(&layer.details()[docs])
-        })
-    }
-
-    /// The document of message `n`.
-    pub fn doc(&self, entry: &Entry, n: u32) -> Option<(&Doc, &Detail)> {
-        let piece = entry.pieces.iter().rfind(|piece| piece.first_n <= n)?;
-        let doc = piece.docs.clone().nth((n - piece.first_n) as usize)? as usize;
-        Some((self.layer(piece).docs().get(doc)?, self.layer(piece).details().get(doc)?))
-    }
-
-    /// The tool of message `n`.
-    pub fn tool(&self, entry: &Entry, n: u32) -> Option<&str> {
-        let piece = entry.pieces.iter().rfind(|piece| piece.first_n <= n)?;
-        self.layer(piece).names.get(usize::from(self.doc(entry, n)?.1.tool())).map(String::as_str)
-    }
-
-    /// Everything that an entry records as spent, in order, repeats of other entries included.
-    pub fn usage<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = Usage<&'a str>> {
-        entry.pieces.iter().flat_map(|piece| self.layer(piece).usage(piece))
-    }
+fn read(index: &tantivy::Index, file: &Path) -> Result<Bytes> {
+    let file = index.directory().open_read(file).map_err(Error::damaged_index)?;
+    file.read_bytes().map(Bytes::from_owner).map_err(Error::damaged_index)
 }

@@ -1,128 +1,232 @@
-//! The words of a layer as a tantivy segment: term dictionary, postings and positions.
+//! Reads one tantivy segment.
+//!
+//! Sessions are scored by how often each word is in each message, which tantivy's collectors do not
+//! pass on. So a search reads terms, postings and columns, and runs none of tantivy's queries.
 
-use std::io;
-use std::ops::Range;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
-use tantivy::columnar::ColumnarWriter;
-use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
-use tantivy::directory::{
-    FileHandle, OwnedBytes, RamDirectory, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
-};
-use tantivy::fieldnorm::FieldNormsSerializer;
-use tantivy::index::SegmentComponent;
-use tantivy::postings::{InvertedIndexSerializer, Postings, TermInfo};
-use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Directory, DocSet, Index, IndexSettings, InvertedIndexReader, SegmentReader, TERMINATED};
+use rustc_hash::FxHashSet;
+use tantivy::columnar::{Column, StrColumn};
+use tantivy::index::{SegmentComponent, SegmentMeta};
+use tantivy::postings::{Postings, TermInfo};
+use tantivy::schema::{IndexRecordOption, Value};
+use tantivy::store::StoreReader;
+use tantivy::{DateTime, DocSet, InvertedIndexReader, SegmentReader, TERMINATED, TantivyDocument};
 
-use super::Place;
-use super::inverted::Inverted;
+use super::rows::SEPARATORS_IN_A_VALUE;
+use super::schema::column;
+use super::{Field, Run, Shape};
 use crate::error::{Error, Result};
+use crate::model::{MessageId, TranscriptId};
+use crate::text::Separator;
 
-/// The extensions of a segment's files, in the order in which a layer holds them. The last three
-/// are empty, but tantivy opens no segment without them.
-const FILES: [&str; 6] = ["term", "idx", "pos", "fieldnorm", "fast", "store"];
-const WORDS: Field = Field::from_field_id(0);
+/// How many blocks of stored messages stay expanded.
+const KEPT_BLOCKS: usize = 16;
 
-/// Bytes that can be sliced and shared without copying.
-pub(super) type Bytes = OwnedBytes;
-
-fn new_segment(directory: impl Directory, docs: usize) -> tantivy::Result<tantivy::Segment> {
-    let indexing = TextFieldIndexing::default()
-        .set_index_option(IndexRecordOption::WithFreqsAndPositions)
-        .set_fieldnorms(false);
-    let mut schema = Schema::builder();
-    schema.add_text_field("words", TextOptions::default().set_indexing_options(indexing));
-    Ok(Index::create(directory, schema.build(), IndexSettings::default())?
-        .new_segment()
-        .with_max_doc(docs as u32))
+/// Documents and their words.
+pub(crate) struct Segment {
+    pub(super) meta: SegmentMeta,
+    reader: SegmentReader,
+    text: Arc<InvertedIndexReader>,
+    pub(super) columns: Columns,
+    /// The transcripts of which tantivy has yet to delete the documents.
+    pub(super) dropped: Arc<FxHashSet<TranscriptId>>,
+    tools: OnceLock<Vec<String>>,
+    store: OnceLock<Result<StoreReader>>,
 }
 
-/// The bytes of each of the segment's files.
-pub(super) fn serialize(inverted: &Inverted, docs: usize) -> Result<Vec<OwnedBytes>> {
-    let write = || -> tantivy::Result<Vec<OwnedBytes>> {
-        let directory = RamDirectory::create();
-        let segment = new_segment(directory.clone(), docs)?;
-        write_words(inverted, InvertedIndexSerializer::open(&segment)?)?;
-        FieldNormsSerializer::from_write(segment.open_write(SegmentComponent::FieldNorms)?)?.close()?;
-        let mut columns = segment.open_write(SegmentComponent::FastFields)?;
-        ColumnarWriter::default().serialize(docs as u32, None, &mut columns)?;
-        columns.terminate()?;
-        segment.open_write(SegmentComponent::Store)?.terminate()?;
-        let file = |extension| Path::new(&segment.id().uuid_string()).with_extension(extension);
-        FILES.iter().map(|extension| Ok(directory.open_read(&file(extension))?.read_bytes()?)).collect()
-    };
-    write().map_err(Error::damaged_index)
+pub(super) struct Columns {
+    message: Column<u64>,
+    shape: Column<u64>,
+    separators: Column<u64>,
+    tool: StrColumn,
+    pub time: Column<DateTime>,
+    pub offset: Column<u64>,
+    pub length: Column<u64>,
+    pub fingerprint: Column<u64>,
 }
 
-fn write_words(inverted: &Inverted, mut serializer: InvertedIndexSerializer) -> io::Result<()> {
-    let mut field = serializer.new_field(WORDS, 0, None)?;
-    let mut deltas = Vec::new();
-    for (ordinal, term) in inverted.terms_from("") {
-        field.new_term(term.as_bytes(), 0, true)?;
-        for (doc, start, places) in inverted.postings(ordinal) {
-            let mut previous = start << 2;
-            deltas.clear();
-            deltas.extend(places.iter().map(|place| place.0 - std::mem::replace(&mut previous, place.0)));
-            field.write_doc(doc, deltas.len() as u32, &deltas);
-        }
-        field.close_term()?;
-    }
-    field.close()?;
-    serializer.close()
+/// Where a big segment has its [`Segment::vocabulary`], compressed.
+pub(super) fn vocabulary_file(segment: &SegmentMeta) -> PathBuf {
+    segment.relative_path(SegmentComponent::Custom("words".to_owned()))
 }
-
-/// An open segment.
-pub(super) struct Segment(Arc<InvertedIndexReader>);
 
 impl Segment {
-    /// Opens the segment whose files are these `sections` of a layer's file.
-    pub fn open(file: &Bytes, sections: &[Range<usize>], docs: usize) -> Result<Self> {
-        let files = Packed(sections.iter().map(|section| file.slice(section.clone())).collect());
-        let open = || SegmentReader::open(&new_segment(files, docs)?)?.inverted_index(WORDS);
-        open().map(Self).map_err(Error::damaged_index)
+    pub(super) fn open(segment: tantivy::Segment) -> Result<Self> {
+        let open = || {
+            let reader = SegmentReader::open(&segment)?;
+            let fast = reader.fast_fields();
+            let no_tools = || StrColumn::wrap(tantivy::columnar::BytesColumn::empty(reader.max_doc()));
+            let columns = Columns {
+                message: fast.u64(column::MESSAGE)?,
+                shape: fast.u64(column::SHAPE)?,
+                separators: fast.u64(column::SEPARATORS)?,
+                tool: fast.str(column::TOOL_NAME)?.unwrap_or_else(no_tools),
+                time: fast.date(column::TIME)?,
+                offset: fast.u64(column::OFFSET)?,
+                length: fast.u64(column::LENGTH)?,
+                fingerprint: fast.u64(column::FINGERPRINT)?,
+            };
+            tantivy::Result::Ok(Self {
+                meta: segment.meta().clone(),
+                text: reader.inverted_index(Field::Text.id())?,
+                reader,
+                columns,
+                dropped: Arc::default(),
+                tools: OnceLock::new(),
+                store: OnceLock::new(),
+            })
+        };
+        open().map_err(Error::damaged_index)
     }
 
-    fn find(&self, term: &str) -> Result<Option<TermInfo>> {
-        self.0.terms().get(term).map_err(Error::damaged_index)
+    /// How many documents it has, deleted ones included.
+    pub fn docs(&self) -> u32 {
+        self.reader.max_doc()
     }
 
-    pub fn terms(&self, prefix: &str) -> Result<Vec<String>> {
-        // No character starts with this byte, so it is above whatever may follow the prefix.
-        let range = self.0.terms().range().ge(prefix).lt([prefix.as_bytes(), b"\xff"].concat());
-        let (mut stream, mut terms) = (range.into_stream().map_err(Error::damaged_index)?, Vec::new());
-        while stream.advance() {
-            terms.push(String::from_utf8_lossy(stream.key()).into_owned());
+    #[inline]
+    pub fn shape(&self, doc: u32) -> Shape {
+        Shape(self.columns.shape.values.get_val(doc))
+    }
+
+    /// What stands before the word at a position.
+    #[inline]
+    pub fn separator(&self, doc: u32, position: u32) -> Separator {
+        let Column { index, values } = &self.columns.separators;
+        let row = index.value_row_ids(doc).nth((position / SEPARATORS_IN_A_VALUE) as usize);
+        let bits = row.map_or(0, |row| values.get_val(row)) >> (2 * (position % SEPARATORS_IN_A_VALUE));
+        Separator::ALL[bits as usize & 3]
+    }
+
+    pub(super) fn tool(&self, doc: u32) -> Option<&str> {
+        let names = self.tools.get_or_init(|| {
+            let (mut names, stream) = (Vec::new(), self.columns.tool.dictionary().stream());
+            if let Ok(mut stream) = stream {
+                while stream.advance() {
+                    names.push(String::from_utf8_lossy(stream.key()).into_owned());
+                }
+            }
+            names
+        });
+        names.get(self.columns.tool.ords().first(doc)? as usize).map(String::as_str)
+    }
+
+    pub(super) fn stored(&self, doc: u32) -> Result<Vec<u8>> {
+        let open = || self.reader.get_store_reader(KEPT_BLOCKS).map_err(Error::damaged_index);
+        let store = self.store.get_or_init(open).as_ref().map_err(Error::clone)?;
+        let document: TantivyDocument = store.get(doc).map_err(Error::damaged_index)?;
+        let bytes = document.get_first(Field::Stored.id()).and_then(|value| value.as_bytes());
+        Ok(bytes.unwrap_or_default().to_vec())
+    }
+
+    /// The first document from `start` on that is not `before` something, given its message's number.
+    fn first_not(&self, start: u32, is_before: impl Fn(u32, u64) -> bool) -> u32 {
+        let (mut low, mut high) = (start, self.docs());
+        while low < high {
+            let middle = low.midpoint(high);
+            if is_before(middle, self.columns.message.values.get_val(middle)) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
+        low
+    }
+
+    /// The rest of the run that a document is in.
+    pub fn run_from(&self, doc: u32) -> Run<'_> {
+        let first = self.columns.message.values.get_val(doc);
+        let end = self.first_not(doc + 1, |other, number| number == first + u64::from(other - doc));
+        Run { segment: self, docs: doc..end, first: MessageId::from_number(first) }
+    }
+
+    /// Whether the documents of a run are deleted, which they all are or none.
+    pub fn is_deleted(&self, run: &Run<'_>) -> bool {
+        self.reader.is_deleted(run.docs.start) || self.dropped.contains(&run.first.transcript)
+    }
+
+    pub(super) fn runs_of(&self, transcript: TranscriptId) -> impl Iterator<Item = Run<'_>> {
+        let (numbers, all) = (transcript.numbers(), &self.columns.message);
+        let is_in_reach = all.min_value() < numbers.end && numbers.start <= all.max_value();
+        let start = is_in_reach.then(|| self.first_not(0, |_, number| number < numbers.start));
+        let run = |doc| (doc < self.docs()).then(|| self.run_from(doc));
+        std::iter::successors(start.and_then(run), move |before| run(before.docs.end))
+            .take_while(move |run| run.first.transcript == transcript)
+            .filter(|run| !self.is_deleted(run))
+    }
+
+    fn field(&self, field: Field) -> Result<Arc<InvertedIndexReader>> {
+        match field {
+            Field::Text => Ok(Arc::clone(&self.text)),
+            _ => self.reader.inverted_index(field.id()).map_err(Error::damaged_index),
+        }
+    }
+
+    /// The terms that start with `prefix`, in order.
+    pub fn terms(&self, field: Field, prefix: &str) -> Result<Vec<String>> {
+        let mut terms = Vec::new();
+        self.each_term(field, prefix, |term| terms.push(String::from_utf8_lossy(term).into_owned()))?;
         Ok(terms)
     }
 
-    pub fn frequency(&self, term: &str) -> Result<u32> {
-        Ok(self.find(term)?.map_or(0, |found| found.doc_freq))
+    fn each_term(&self, field: Field, prefix: &str, mut each: impl FnMut(&[u8])) -> Result<()> {
+        let field = self.field(field)?;
+        // No character starts with this byte, so it is above whatever may follow the prefix.
+        let range = field.terms().range().ge(prefix).lt([prefix.as_bytes(), b"\xff"].concat());
+        let mut stream = range.into_stream().map_err(Error::damaged_index)?;
+        while stream.advance() {
+            each(stream.key());
+        }
+        Ok(())
     }
 
-    pub fn each_doc(&self, term: &str, mut each: impl FnMut(u32, u32)) -> Result<()> {
-        let Some(found) = self.find(term)? else { return Ok(()) };
-        let blocks = self.0.read_block_postings_from_terminfo(&found, IndexRecordOption::WithFreqs);
+    /// Every word in order, each followed by a line feed. It is searched for parts of words, which
+    /// is a hundred times faster than going through the term dictionary.
+    pub fn vocabulary(&self) -> Result<Vec<u8>> {
+        if let Ok(compressed) = super::read(self.reader.index(), &vocabulary_file(&self.meta)) {
+            return zstd::decode_all(&*compressed).map_err(Error::damaged_index);
+        }
+        let mut words = Vec::new();
+        self.each_term(Field::Text, "", |word| words.extend(word.iter().chain(b"\n")))?;
+        Ok(words)
+    }
+
+    pub(super) fn distinct_words(&self) -> usize {
+        self.text.terms().num_terms()
+    }
+
+    /// How many documents have a word.
+    pub fn frequency(&self, word: &str) -> Result<u32> {
+        Ok(find(&self.text, word)?.map_or(0, |found| found.doc_freq))
+    }
+
+    /// Calls `each` with every document that has a term, in order, and for a word how often it has it.
+    pub fn each_doc(&self, field: Field, term: &str, mut each: impl FnMut(u32, u32)) -> Result<()> {
+        let field = self.field(field)?;
+        let Some(found) = find(&field, term)? else { return Ok(()) };
+        let blocks = field.read_block_postings_from_terminfo(&found, IndexRecordOption::WithFreqs);
         let mut block = blocks.map_err(Error::damaged_index)?;
         while !block.docs().is_empty() {
-            block.docs().iter().zip(block.freqs()).for_each(|(&doc, &count)| each(doc, count));
+            block.docs().iter().enumerate().for_each(|(at, &doc)| each(doc, block.freq(at)));
             block.advance();
         }
         Ok(())
     }
 
-    pub fn each_place(&self, term: &str, docs: &[u32], mut each: impl FnMut(u32, Place)) -> Result<()> {
-        let Some(found) = self.find(term)? else { return Ok(()) };
-        let postings = self.0.read_postings_from_terminfo(&found, IndexRecordOption::WithFreqsAndPositions);
-        let (mut postings, mut places) = (postings.map_err(Error::damaged_index)?, Vec::new());
+    /// Calls `each` with every position of a word in `docs`, which are in order.
+    pub fn each_position(&self, word: &str, docs: &[u32], mut each: impl FnMut(u32, u32)) -> Result<()> {
+        let Some(found) = find(&self.text, word)? else { return Ok(()) };
+        let postings =
+            self.text.read_postings_from_terminfo(&found, IndexRecordOption::WithFreqsAndPositions);
+        let (mut postings, mut positions) = (postings.map_err(Error::damaged_index)?, Vec::new());
         for &doc in docs {
             match postings.doc() {
                 TERMINATED => break,
                 current if current == doc || current < doc && postings.seek(doc) == doc => {
-                    postings.positions(&mut places);
-                    places.iter().for_each(|&place| each(doc, Place(place)));
+                    postings.positions(&mut positions);
+                    positions.iter().for_each(|&position| each(doc, position));
                 }
                 _ => {}
             }
@@ -131,46 +235,6 @@ impl Segment {
     }
 }
 
-/// Shows tantivy the sections of a layer's file as a folder. It takes no locks and writes nothing,
-/// so it works where the data folder is read-only.
-#[derive(Debug, Clone)]
-struct Packed(Vec<OwnedBytes>);
-
-impl Directory for Packed {
-    fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
-        let file = FILES
-            .iter()
-            .zip(&self.0)
-            .find(|(name, _)| path.extension().is_some_and(|extension| extension == **name));
-        let (_, bytes) = file.ok_or_else(|| OpenReadError::FileDoesNotExist(path.to_owned()))?;
-        Ok(Arc::new(bytes.clone()))
-    }
-
-    fn exists(&self, path: &Path) -> Result<bool, OpenReadError> {
-        Ok(self.get_file_handle(path).is_ok())
-    }
-
-    fn atomic_read(&self, path: &Path) -> Result<Vec<u8>, OpenReadError> {
-        Err(OpenReadError::FileDoesNotExist(path.to_owned()))
-    }
-
-    fn atomic_write(&self, _: &Path, _: &[u8]) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn open_write(&self, path: &Path) -> Result<WritePtr, OpenWriteError> {
-        Err(OpenWriteError::wrap_io_error(io::ErrorKind::ReadOnlyFilesystem.into(), path.to_owned()))
-    }
-
-    fn delete(&self, path: &Path) -> Result<(), DeleteError> {
-        Err(DeleteError::FileDoesNotExist(path.to_owned()))
-    }
-
-    fn sync_directory(&self) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
-        Ok(WatchHandle::empty())
-    }
+fn find(field: &InvertedIndexReader, term: &str) -> Result<Option<TermInfo>> {
+    field.terms().get(term).map_err(Error::damaged_index)
 }

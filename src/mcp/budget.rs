@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(super) use crate::render::json::size;
+use crate::service::{Report, Service};
 use crate::text::one_line;
-use crate::view::View;
 
 /// Less would not hold one result and the note on how to get the next.
 const LEAST: usize = 1500;
@@ -53,7 +53,7 @@ pub(super) fn head(text: &str, mut room: usize) -> &str {
 }
 
 /// The first of the refresh's warnings, as notes: an agent does not see stderr.
-pub(super) fn warnings(view: &View) -> impl Iterator<Item = String> {
-    let first = view.report.warnings.iter().take(WARNINGS);
-    first.map(|warning| one_line(&view.settings.redactor.clean(&warning.message), NOTE))
+pub(super) fn warnings(service: &Service, report: &Report) -> impl Iterator<Item = String> {
+    let first = report.warnings.iter().take(WARNINGS);
+    first.map(|warning| one_line(&service.settings.redactor.clean(&warning.message), NOTE))
 }

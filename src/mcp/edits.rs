@@ -6,9 +6,7 @@ use serde::Deserialize;
 use super::budget::{self, Budget};
 use super::tool::{self, Tool};
 use crate::error::Result;
-use crate::ops::edits;
-use crate::search::{Filter, Request};
-use crate::view::View;
+use crate::service::{Filter, Request, Service, edits};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -39,14 +37,14 @@ impl Tool for Edits {
         that led to it, and shell commands that may have changed the file.";
     type Reply = edits::Edits;
 
-    fn run(&self, view: &View) -> Result<Self::Reply> {
+    fn run(&self, service: &Service) -> Result<Self::Reply> {
         let period =
-            Filter::period(None, self.since.as_deref(), self.until.as_deref(), view.settings.env.now())?;
+            Filter::period(None, self.since.as_deref(), self.until.as_deref(), service.settings.env.now())?;
         let (file, project, session) = (Some(self.file.clone()), self.project.clone(), self.session.clone());
         let filter = Filter { file, project, session, period, ..Filter::default() };
         let request = Request { filter, limit: self.limit, offset: self.offset, ..Request::default() };
-        let mut reply = edits::edits(view, &request)?;
-        reply.notes.extend(budget::warnings(view));
+        let (mut reply, report) = service.edits(&request).with_report()?;
+        reply.notes.extend(budget::warnings(service, &report));
         let mut excess = (budget::size(&reply) + budget::NOTE).saturating_sub(self.max_bytes.0);
         while excess > 0 && reply.edits.len() > 1 {
             excess = excess.saturating_sub(budget::size(&reply.edits.remove(0)));

@@ -20,8 +20,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::tool::Offer;
-use crate::history::History;
-use crate::settings::Settings;
+use crate::service::Service;
 
 const TOOLS: [Offer; 4] = [
     Offer::of::<search::Search>(),
@@ -35,10 +34,10 @@ const INSTRUCTIONS: &str = "recall holds the past sessions of this user's coding
     project left off, and `edits` how a file came to be.";
 
 /// Serves until the client closes stdin.
-pub(crate) fn serve(settings: Arc<Settings>) -> anyhow::Result<()> {
+pub(crate) fn serve(service: Service) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        match (Server { settings }).serve(rmcp::transport::stdio()).await {
+        match (Server { service: Arc::new(service) }).serve(rmcp::transport::stdio()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             started => drop(started?.waiting().await?),
         }
@@ -50,7 +49,7 @@ pub(crate) fn serve(settings: Arc<Settings>) -> anyhow::Result<()> {
 }
 
 struct Server {
-    settings: Arc<Settings>,
+    service: Arc<Service>,
 }
 
 impl ServerHandler for Server {
@@ -78,14 +77,13 @@ impl ServerHandler for Server {
             let message = format!("`{}` is no tool; the tools are {names}", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        let (mut history, arguments) =
-            (History::new(Settings::clone(&self.settings)), request.arguments.unwrap_or_default());
+        let (service, arguments) = (Arc::clone(&self.service), request.arguments.unwrap_or_default());
         // A first index takes seconds, in which pings must still be answered.
-        let answer = tokio::task::spawn_blocking(move || call(&mut history, arguments)).await;
+        let answer = tokio::task::spawn_blocking(move || call(&service, arguments)).await;
         let result = match answer.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))? {
             Ok(reply) => CallToolResult::structured(reply),
             Err(error) => {
-                let message = self.settings.redactor.clean(&error.to_string()).into_owned();
+                let message = self.service.settings.redactor.clean(&error.to_string()).into_owned();
                 CallToolResult::error(vec![ContentBlock::text(message)])
             }
         };

@@ -7,10 +7,9 @@ use super::budget::{self, Budget};
 use super::tool::{self, Tool};
 use crate::config::List;
 use crate::error::{Error, Result};
-use crate::model::Message;
-use crate::search::Answer;
+use crate::model::{Message, Transcript};
+use crate::service::{Pick, Service};
 use crate::text::Redactor;
-use crate::view::View;
 
 /// Neighbours are left out rather than cut to less than this.
 const LEAST_SHARE: usize = 120;
@@ -81,12 +80,20 @@ impl Tool for Read {
         "Read a past session: the messages `around` a search hit, or page by page `from` a position.";
     type Reply = Reply;
 
-    fn run(&self, view: &View) -> Result<Reply> {
+    fn run(&self, service: &Service) -> Result<Reply> {
         let unknown = || Error::not_found(format!("no session is named {}; give a hit's `file`", self.file));
+        let kinds = tool::kinds(&self.kinds.0)?;
+        // One more neighbour tells where to read on.
+        let near = Pick {
+            kinds: kinds.clone(),
+            around: self.around,
+            context: self.context.saturating_add(1),
+            ..Pick::default()
+        };
         // Only what is in the archive: this tool is no way to read any file on the machine.
-        let messages =
-            crate::read::archived(view, &self.file, &self.file)?.ok_or_else(unknown)?.transcript.messages;
-        let (last, kinds) = (messages.len() as u32, tool::kinds(&self.kinds.0)?);
+        let (opened, report) = service.read_archived(&self.file, &near).with_report()?;
+        let Transcript { messages, facts, .. } = opened.ok_or_else(unknown)?.transcript;
+        let last = facts.messages;
         let position = self.position(last)?;
         let is_wanted = |message: &&Message| match position {
             Some(n) if n == message.n => true,
@@ -95,10 +102,14 @@ impl Tool for Read {
         };
         let wanted: Vec<&Message> = messages.iter().filter(is_wanted).collect();
         let at = wanted.partition_point(|message| Some(message.n) < position);
-        let notes = Answer::empty(view).notes.into_iter().chain(budget::warnings(view)).collect();
+        let notes = report
+            .stale_note(&service.settings)
+            .into_iter()
+            .chain(budget::warnings(service, &report))
+            .collect();
         let mut reply = Reply { messages: Vec::new(), last, next: None, notes };
         let (room, redactor) =
-            (self.max_bytes.0.saturating_sub(budget::size(&reply) + budget::NOTE), view.settings.redactor);
+            (self.max_bytes.0.saturating_sub(budget::size(&reply) + budget::NOTE), service.settings.redactor);
         reply.messages = match self.around {
             Some(_) => window(&wanted, at, self.context, room, redactor),
             None => page(&wanted[at..], self.offset, room, redactor),

@@ -9,8 +9,7 @@ use crate::config::List;
 use crate::error::Result;
 use crate::model::{Fix, Outcome};
 use crate::render::json::time;
-use crate::search::{self, Answer, Filter, Match, Matched, Request};
-use crate::view::View;
+use crate::service::{self, Answer, Filter, Match, Matched, Request, Service};
 
 /// No budget that an agent can afford holds more sessions, or more hits of one.
 const MOST: usize = 200;
@@ -157,21 +156,16 @@ impl Tool for Search {
         For more, give one's `file` and `n` to `read`.";
     type Reply = Reply;
 
-    fn run(&self, view: &View) -> Result<Reply> {
-        let mut answer = crate::ops::search(view, &self.request(view)?)?;
-        answer.notes.extend(budget::warnings(view));
+    fn run(&self, service: &Service) -> Result<Reply> {
+        let (mut answer, report) = service.search(&self.request(service)?).with_report()?;
+        answer.notes.extend(budget::warnings(service, &report));
         answer.notes.extend((answer.indexed_sessions == 0).then(|| "No transcripts were found.".to_owned()));
-        // An id is a third as long as a path, but stands for the main transcript only if it is unique.
-        let is_unique =
-            |matched: &&Matched| view.named(view.sessions(), &matched.session.id) == [matched.key];
-        let unique: Vec<u32> = answer.sessions.iter().filter(is_unique).map(|matched| matched.key).collect();
-        let session = |matched: &Matched| Session::new(matched, unique.contains(&matched.key));
         let Answer { total, stale, .. } = answer;
         let frame = budget::size(&Reply { sessions: Vec::new(), total, stale, notes: answer.notes.clone() });
-        let dropped =
-            answer.fit(Some(self.max_bytes.0), frame + budget::NOTE, |it| budget::size(&session(it)) + 1);
+        let dropped = answer
+            .fit(Some(self.max_bytes.0), frame + budget::NOTE, |it| budget::size(&Session::new(it)) + 1);
         let mut reply = Reply {
-            sessions: answer.sessions.iter().map(session).collect(),
+            sessions: answer.sessions.iter().map(Session::new).collect(),
             total,
             stale,
             notes: answer.notes,
@@ -186,14 +180,11 @@ impl Tool for Search {
 }
 
 impl Search {
-    fn request(&self, view: &View) -> Result<Request> {
-        if self.exact && self.semantic {
-            return Err(crate::error::Error::usage("give `exact` or `semantic`, not both"));
-        }
+    fn request(&self, service: &Service) -> Result<Request> {
         let (since, until) = (self.since.as_deref(), self.until.as_deref());
         let filter = Filter {
             project: self.project.clone(),
-            period: Filter::period(self.days, since, until, view.settings.env.now())?,
+            period: Filter::period(self.days, since, until, service.settings.env.now())?,
             sources: self.source.0.clone(),
             machine: self.machine.clone(),
             kinds: tool::kinds(&self.kinds.0)?,
@@ -226,16 +217,17 @@ impl Search {
 }
 
 impl Session {
-    fn new(Matched { session, how, hit_count, hits, passages, .. }: &Matched, is_id_unique: bool) -> Self {
-        let place = |place: &search::Place| Place {
-            file: if is_id_unique && place.file == session.file { &session.id } else { &place.file }.clone(),
+    fn new(Matched { session, how, hit_count, hits, passages, is_id_unique, .. }: &Matched) -> Self {
+        // An id is a third as long as a path, but stands for the main transcript only if it is unique.
+        let place = |place: &service::Place| Place {
+            file: if *is_id_unique && place.file == session.file { &session.id } else { &place.file }.clone(),
             n: place.n,
             kind: place.kind.name(),
             tool: place.tool.clone(),
             outcome: place.outcome.map(Outcome::name),
             abandoned: place.abandoned,
         };
-        let hit = |hit: &search::Hit| Hit {
+        let hit = |hit: &service::Hit| Hit {
             place: place(&hit.place),
             text: hit.text.clone(),
             passage: hit.passage.as_ref().map(|passage| passage.text.clone()),

@@ -6,9 +6,8 @@ use serde::Deserialize;
 use super::budget::{self, Budget};
 use super::tool::{self, Tool};
 use crate::error::Result;
-use crate::ops::status::{self, SESSIONS};
-use crate::search::{Filter, Request};
-use crate::view::View;
+use crate::service::status::{self, SESSIONS};
+use crate::service::{Filter, Request, Service};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,12 +32,12 @@ impl Tool for Status {
         answer, branch, changed files, commits, open to-do items and unfixed failure.";
     type Reply = status::Status;
 
-    fn run(&self, view: &View) -> Result<Self::Reply> {
+    fn run(&self, service: &Service) -> Result<Self::Reply> {
         let filter =
             Filter { project: self.project.clone(), branch: self.branch.clone(), ..Filter::default() };
         let request = Request { filter, limit: self.limit, offset: self.offset, ..Request::default() };
-        let mut whole = status::status(view, &request)?;
-        whole.notes.extend(budget::warnings(view));
+        let (mut whole, report) = service.status(&request).with_report()?;
+        whole.notes.extend(budget::warnings(service, &report));
         let generous = budget::size(&whole.clone().fitted(|_| true));
         let mut status = whole.fitted(|status| self.max_bytes.holds(status));
         if budget::size(&status) < generous {

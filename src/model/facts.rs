@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Summary, Time};
+use super::{Encoding, Summary, Time};
 
 /// Everything about a transcript but its messages. It grows as the transcript is parsed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,9 @@ pub(crate) struct Facts {
     /// The agent, where that is not the one of the source which read it.
     pub agent: Option<String>,
     pub part: Part,
+    /// Whether its source holds what the agent itself no longer has.
+    pub is_salvaged: bool,
+    pub encoding: Encoding,
     pub forked_from: Option<String>,
     /// Where a session is stored in several forms, only those of the highest fidelity are read.
     pub fidelity: i8,
@@ -52,6 +55,16 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    /// Its agent, given that of its source.
+    pub fn agent<'a>(&'a self, of_source: &'a str) -> &'a str {
+        self.agent.as_deref().unwrap_or(of_source)
+    }
+
+    /// The session that it names as its own: for a subagent, the one that started it.
+    pub fn parent(&self) -> &str {
+        if let Part::Subagent { parent } = &self.part { parent } else { &self.id }
+    }
+
     /// Whether this is one exchange that another tool set off, not work that a person did.
     pub fn is_automated(&self) -> bool {
         self.scripted && self.prompts <= 1 && self.calls == 0

@@ -5,11 +5,13 @@ use serde::Serialize;
 
 /// What was done after a failure. Its texts are safe to show, and JSON gives it with these names.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-pub(crate) struct Fix {
+#[non_exhaustive]
+pub struct Fix {
     /// The command that then passed. Without one, nothing confirms that the steps helped.
     pub passed: Option<String>,
     /// The position of that command, or else of the end of the turn.
     pub end: u32,
+    /// The first few things that were done, in order.
     pub steps: Vec<Step>,
     /// How many more steps there were.
     pub omitted: usize,
@@ -17,7 +19,9 @@ pub(crate) struct Fix {
 
 /// An edit or a command.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-pub(crate) struct Step {
+#[non_exhaustive]
+pub struct Step {
+    /// The position of the call.
     pub n: u32,
     /// `edit`, `write`, `delete`, `move` or `run`.
     pub action: &'static str,
@@ -29,7 +33,7 @@ pub(crate) struct Step {
 }
 
 impl Fix {
-    pub fn add(&mut self, n: u32, action: &'static str, target: String, diff: Option<String>) {
+    pub(crate) fn add(&mut self, n: u32, action: &'static str, target: String, diff: Option<String>) {
         self.steps.push(Step { n, action, target, diff });
     }
 }

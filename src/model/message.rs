@@ -73,6 +73,8 @@ pub(crate) struct Message {
     pub kind: Kind,
     pub text: String,
     pub time: Option<Time>,
+    /// Where it was written, as a position in its transcript's [`Facts::folders`](super::Facts::folders).
+    pub folder: Option<usize>,
     /// The tool that was called or that answered; for a summary, the field.
     pub tool: Option<String>,
     /// What ties a result to its call.
@@ -100,6 +102,7 @@ impl Message {
             kind,
             text: text.into(),
             time: None,
+            folder: None,
             tool: None,
             call_id: None,
             call: None,

@@ -1,7 +1,9 @@
 //! The one model into which every agent's history is read.
 
+mod encoding;
 mod facts;
 mod fix;
+mod id;
 mod message;
 pub(crate) mod path;
 mod session;
@@ -11,11 +13,14 @@ mod time;
 mod transcript;
 mod usage;
 
+pub(crate) use encoding::Encoding;
 pub(crate) use facts::{Facts, Folder, Naming, Part, Spill};
-pub(crate) use fix::Fix;
+pub use fix::{Fix, Step};
+pub(crate) use id::{MessageId, SessionId, TranscriptId};
 pub use message::Kind;
 pub(crate) use message::{Call, Message, Outcome, hash};
-pub(crate) use session::{Resume, Session};
+pub(crate) use session::Resume;
+pub use session::Session;
 pub(crate) use stream::{Stamp, State, Stream, path_bytes};
 pub(crate) use summary::Summary;
 pub(crate) use time::{Period, Time};

@@ -4,7 +4,7 @@ fn is_separator(c: char) -> bool {
     c == '/' || c == '\\'
 }
 
-fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+pub(crate) fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split(is_separator).filter(|part| !part.is_empty() && *part != ".")
 }
 

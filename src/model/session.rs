@@ -1,52 +1,64 @@
 //! A session as users see it, whatever number of files it is made of.
 
+use std::time::SystemTime;
+
 use serde::Serialize;
 
-use super::{Summary, Time, Tokens};
+use super::{SessionId, Summary, Tokens};
 
-/// A session's description. Its texts are masked and safe to print.
+/// One conversation with one agent. What the agent does not record is `None`.
+///
+/// Its texts are masked and safe to print.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Session {
+#[non_exhaustive]
+pub struct Session {
+    /// The agent's own id for it, or a stable one where it has none.
     pub id: String,
     /// The agent's name.
     pub source: String,
-    /// Where most of the work happened.
+    /// The folder in which most of the work happened, perhaps on another machine.
     pub project: Option<String>,
-    /// Every working folder, as recorded.
-    pub projects: Vec<String>,
+    /// The git branch that it was last on.
     pub branch: Option<String>,
+    /// The name that a person or the agent gave it.
     pub title: Option<String>,
+    /// The start of the first prompt that says something.
     pub first_prompt: Option<String>,
-    pub started: Option<Time>,
-    pub updated: Option<Time>,
-    /// The main transcript, in a form that `read-session` accepts.
+    /// Its first activity.
+    pub started: Option<SystemTime>,
+    /// Its last activity.
+    pub updated: Option<SystemTime>,
+    /// Its main transcript, as `read-session` and [`History::read`](crate::History::read) take it.
     pub file: String,
-    /// Whether only the archive has it.
+    /// Whether only recall's archive still has it.
     pub deleted: bool,
-    pub machine: Option<String>,
+    pub(crate) key: SessionId,
+    /// Every working folder, as recorded.
+    pub(crate) projects: Vec<String>,
+    pub(crate) machine: Option<String>,
     /// The session that this one was forked from.
-    pub parent: Option<String>,
+    pub(crate) parent: Option<String>,
     /// How many chat messages it has.
-    pub messages: u32,
+    pub(crate) messages: u32,
     /// How many messages of every kind it has.
-    pub length: u32,
+    pub(crate) length: u32,
     /// Whether it is one exchange that another tool set off.
-    pub automated: bool,
-    pub tokens: Option<Tokens>,
-    pub cost_usd: Option<f64>,
+    pub(crate) automated: bool,
+    pub(crate) tokens: Option<Tokens>,
+    pub(crate) cost_usd: Option<f64>,
     /// Whether any of the cost comes from the price table, not from the agent's own record.
-    pub cost_estimated: Option<bool>,
-    pub resume: Option<Resume>,
-    pub summary: Option<Summary>,
+    pub(crate) cost_estimated: Option<bool>,
+    pub(crate) resume: Option<Resume>,
+    pub(crate) summary: Option<Summary>,
 }
 
 impl Session {
     /// Enough of the id to tell sessions apart at a glance.
-    pub fn short_id(&self) -> String {
+    pub(crate) fn short_id(&self) -> String {
         self.id.chars().take(12).collect()
     }
 
-    pub fn project_name(&self) -> Option<&str> {
+    pub(crate) fn project_name(&self) -> Option<&str> {
         self.project.as_deref().map(super::path::name)
     }
 }
@@ -60,4 +72,17 @@ pub(crate) struct Resume {
     /// Variables that point the agent at the account which holds the session.
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub env: std::collections::BTreeMap<String, String>,
+}
+
+impl Resume {
+    /// The command as a person would type it. It is only ever printed.
+    pub fn shell_line(&self) -> String {
+        let Self { cwd, argv, env } = self;
+        let quoted = |word: &str| {
+            shlex::try_quote(&word.replace(char::is_control, "?")).unwrap_or_default().into_owned()
+        };
+        let folder = cwd.iter().map(|cwd| format!("cd {} &&", quoted(cwd)));
+        let variables = env.iter().map(|(name, value)| format!("{name}={}", quoted(value)));
+        folder.chain(variables).chain(argv.iter().map(|word| quoted(word))).collect::<Vec<_>>().join(" ")
+    }
 }

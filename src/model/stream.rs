@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Time, hash};
+use super::{Encoding, Time, TranscriptId, hash};
 
 /// One version of one transcript, and where it came from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stream {
-    /// Zero until it is archived.
-    pub id: i64,
+    pub id: TranscriptId,
     pub source: String,
     /// The name of the configured home that it came from.
     pub machine: Option<String>,
@@ -31,6 +30,8 @@ pub(crate) struct Stream {
     pub context: Option<String>,
     /// Why it could not be read in full or, if it is refused, the id of its session.
     pub note: Option<String>,
+    /// How to read it, if no byte order mark says so.
+    pub encoding: Option<Encoding>,
 }
 
 impl Stream {

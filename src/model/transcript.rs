@@ -26,11 +26,10 @@ pub(crate) struct Damage {
 }
 
 impl Transcript {
-    /// Puts the text of a spilled result in the place of its preview, message `n`.
-    pub fn replace_text(&mut self, n: u32, mut spill: Self) {
-        if let Some((preview, whole)) = self.messages.get_mut(n as usize - 1).zip(spill.messages.pop()) {
-            preview.text = whole.text;
-        }
+    /// Message `n`, if it is among those that were read.
+    pub fn message_mut(&mut self, n: u32) -> Option<&mut Message> {
+        let at = self.messages.binary_search_by_key(&n, |message| message.n).ok()?;
+        self.messages.get_mut(at)
     }
 
     /// Adds the messages of a later page for whose positions `is_new` holds.

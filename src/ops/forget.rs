@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use crate::catalog::{Label, SessionEntry};
 use crate::error::{Error, Result};
-use crate::history::History;
-use crate::model::State;
-use crate::refresh::{self, Effort, Snapshot};
+use crate::ingest::Snapshot;
+use crate::model::{SessionId, State};
 use crate::text::one_line;
 use crate::view::View;
 
@@ -37,19 +38,12 @@ pub(crate) struct Forgotten {
     pub set_aside: Vec<PathBuf>,
 }
 
-pub(crate) fn forget(history: &mut History, wish: Wish<'_>) -> Result<Forgotten> {
-    let forgotten = history.fresh(Effort::Archive, |view| plan(view, wish))?;
-    refresh::erase(&history.settings, |snapshot| remove(snapshot, &forgotten))?;
-    history.fresh(Effort::Archive, crate::semantic::prune)?;
-    Ok(forgotten)
-}
-
-fn plan(view: &View, wish: Wish<'_>) -> Result<Forgotten> {
+/// What the wish would take away.
+pub(crate) fn plan(view: &View, wish: Wish<'_>) -> Result<Forgotten> {
     // A session of an excluded project is shown nowhere, but may have been stored before that.
-    let everything = || 0..view.catalog().groups.len() as u32;
-    let session = view.only(wish.id, &view.named(everything(), wish.id))?;
-    let described = view.describe(session);
-    if view.group(session).id != wish.id && !wish.is_confirmed {
+    let session = view.only(wish.id, &view.named_if(wish.id, |_| true)?)?;
+    let described = view.describe(&session)?;
+    if session.name != wish.id && !wish.is_confirmed {
         let label = one_line(&described.title.or(described.first_prompt).unwrap_or_default(), 60);
         let advice = "forgetting cannot be undone, so give the whole id or add --yes";
         return Err(Error::usage(format!(
@@ -57,15 +51,7 @@ fn plan(view: &View, wish: Wish<'_>) -> Result<Forgotten> {
             wish.id, described.id
         )));
     }
-    let repeats =
-        |copy, original| view.entries(copy).any(|entry| entry.echoes.iter().any(|echo| echo.of == original));
-    let shares = |other| {
-        let has_common_original = |third| repeats(other, third) && repeats(session, third);
-        repeats(other, session) || repeats(session, other) || everything().any(has_common_original)
-    };
-    let family = everything()
-        .filter(|&other| other != session && view.group(other).family == view.group(session).family);
-    let streams = view.entries(session).map(|entry| &entry.stream);
+    let streams = session.transcripts.iter().map(|entry| &entry.stream);
     let on_disk = streams
         .clone()
         .filter(|stream| !wish.old_versions && stream.path.is_absolute() && stream.state == State::Live);
@@ -74,31 +60,47 @@ fn plan(view: &View, wish: Wish<'_>) -> Result<Forgotten> {
         file.to_string_lossy().contains("archive.damaged-") && file.extension().is_some_and(|end| end == "db")
     };
     Ok(Forgotten {
-        id: view.group(session).id.clone(),
+        id: session.name.clone(),
         source: described.source,
         old_versions: wish.old_versions,
         transcripts: streams.filter(|stream| !wish.old_versions || stream.state == State::Replaced).count(),
-        forks: family.filter(|&other| shares(other)).map(|other| view.group(other).id.clone()).collect(),
+        forks: forks(view, &session)?,
         files: on_disk.map(|stream| stream.name()).collect(),
         set_aside: data.map(|file| file.path()).filter(is_set_aside).collect(),
     })
 }
 
-/// The session is looked up again, since another process may have written meanwhile.
-fn remove(Snapshot { archive, index, .. }: &Snapshot, forgotten: &Forgotten) -> Result<()> {
-    let groups = index
-        .catalog
-        .groups
+/// The ids of the sessions that it repeats, that repeat it, or that repeat the same original.
+fn forks(view: &View, session: &SessionEntry) -> Result<Vec<String>> {
+    let sources = |session: &SessionEntry| -> Vec<SessionId> {
+        let duplicates = session.transcripts.iter().flat_map(|entry| &entry.place.duplicates);
+        duplicates.map(|run| run.of).chain([session.id()]).collect()
+    };
+    let (catalog, own) = (view.catalog(), sources(session));
+    let family = session
+        .links
+        .family
         .iter()
-        .filter(|group| group.agent == forgotten.source && group.id == forgotten.id);
-    for entry in groups.flat_map(|group| index.catalog.members(group)) {
-        if !forgotten.old_versions {
+        .flat_map(|family| catalog.labelled(Label::Family, &Label::number(family.0)));
+    let others = family.filter(|&other| other != session.id()).map(|other| catalog.session(other));
+    let shares = |other: &SessionEntry| sources(other).iter().any(|source| own.contains(source));
+    let forks = others.filter_map_ok(|other| shares(&other).then_some(other.name));
+    forks.process_results(|forks| forks.sorted().collect())
+}
+
+/// The session is looked up again, since another process may have written meanwhile.
+pub(crate) fn remove(Snapshot { archive, catalog, .. }: &Snapshot, forgotten: &Forgotten) -> Result<()> {
+    let Forgotten { id, source, old_versions, .. } = forgotten;
+    archive.begin_erasure(source, id, !old_versions)?;
+    let key = SessionId::of(source, id);
+    let session = catalog.labelled(Label::Name, &id.to_ascii_lowercase()).find(|session| *session == key);
+    for entry in session.map(|it| catalog.session(it)).transpose()?.into_iter().flat_map(|it| it.transcripts)
+    {
+        if !old_versions {
             // A subagent has an id of its own, by which its own subagents know it.
-            [&forgotten.id, &entry.facts.id]
-                .into_iter()
-                .try_for_each(|id| archive.forget(&forgotten.source, id))?;
+            [id, &entry.facts.id].into_iter().try_for_each(|id| archive.forget(source, id))?;
         }
-        if !forgotten.old_versions || entry.stream.state == State::Replaced {
+        if !old_versions || entry.stream.state == State::Replaced {
             archive.delete(&entry.stream)?;
         }
     }

@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use crate::catalog::SessionEntry;
 use crate::error::{Doing, Error, Result};
 use crate::files;
 use crate::model::{Part, State, Stream};
@@ -13,19 +13,20 @@ use crate::view::View;
 /// Writes those of a session's files that are gone, and returns their paths. It never overwrites.
 ///
 /// The files get today's mtime: with their old one, the agent's clean-up would delete them again.
-pub(crate) fn restore(view: &View, session: u32) -> Result<Vec<PathBuf>> {
-    let (id, lead) = (&view.group(session).id, view.lead(session));
+pub(crate) fn restore(view: &View, session: &SessionEntry) -> Result<Vec<PathBuf>> {
+    let (id, lead) = (&session.name, session.lead());
     let export = format!("export it with: read-session {id} --format markdown -o FILE");
     let has_own_file =
-        view.entries(session).any(|entry| entry.stream.chat.is_none() && entry.facts.part != Part::Side);
+        session.transcripts.iter().any(|entry| entry.stream.chat.is_none() && entry.facts.part != Part::Side);
     if !has_own_file {
         let store = lead.stream.path.display();
         return Err(Error::declined(format!(
             "session {id} was kept in {store}, which is its agent's to write; {export}"
         )));
     }
-    let gone = view
-        .entries(session)
+    let gone = session
+        .transcripts
+        .iter()
         .map(|entry| &entry.stream)
         .filter(|stream| stream.state == State::Gone && stream.chat.is_none());
     let mut restored = Vec::new();
@@ -62,10 +63,8 @@ fn write(view: &View, stream: &Stream) -> Result<Option<PathBuf>> {
 }
 
 fn fill(view: &View, stream: &Stream, mut file: File) -> Result<()> {
-    let mut written = Ok(());
-    view.snapshot.archive.read(stream, 0..stream.length, |bytes| {
-        written = file.write_all(bytes);
-        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    })?;
-    written.and_then(|()| file.sync_all()).doing("write", &stream.path)
+    for bytes in view.archive().read(stream, 0..stream.length) {
+        file.write_all(&bytes?).doing("write", &stream.path)?;
+    }
+    file.sync_all().doing("write", &stream.path)
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use crate::catalog::{SessionEntry, TranscriptEntry};
 use crate::error::Result;
-use crate::index::Entry;
-use crate::model::{Kind, Part, Period, Time};
+use crate::model::{Kind, Part, Period, SessionId, Time};
 use crate::prices::Spending;
 use crate::search::{Match, Ranking, Request, Selection};
 use crate::text::one_line;
@@ -51,12 +51,11 @@ impl Key {
     }
 
     /// The rows to which a whole session belongs. Other keys split it, and have none.
-    fn of_session(self, view: &View, session: u32) -> BTreeSet<&str> {
-        let branch = || view.parts(session).find_map(|entry| entry.facts.branches.last());
-        let written = match (self, view.summary(session)) {
-            (Self::Project, _) => return [view.project(session).unwrap_or(NONE)].into(),
-            (Self::Branch, _) => return [branch().map_or(NONE, String::as_str)].into(),
-            (Self::Source, _) => std::slice::from_ref(&view.group(session).agent),
+    fn of_session(self, session: &SessionEntry) -> BTreeSet<&str> {
+        let written = match (self, session.summary()) {
+            (Self::Project, _) => return [session.links.project.as_deref().unwrap_or(NONE)].into(),
+            (Self::Branch, _) => return [session.branch().unwrap_or(NONE)].into(),
+            (Self::Source, _) => std::slice::from_ref(&session.agent),
             (Self::Topic, Some(summary)) => &summary.topics,
             (Self::Tag, Some(summary)) => &summary.tags,
             (Self::Language, Some(summary)) => &summary.languages,
@@ -87,7 +86,7 @@ pub(crate) struct Row {
     pub calls: u64,
     /// Missing if no tokens are recorded.
     pub spending: Option<Spending>,
-    last_session: Option<u32>,
+    last_session: Option<SessionId>,
 }
 
 impl Row {
@@ -115,7 +114,9 @@ pub(crate) fn stats(view: &View, request: &Request, keys: &[Key]) -> Result<Stat
     let mut counter =
         Counter { view, period: request.filter.period, tables: tables.collect(), unpriced: BTreeSet::new() };
     let mut total = Row { sessions: sessions.len() as u64, ..Row::default() };
-    sessions.into_iter().for_each(|session| total.add(&counter.session(session)));
+    for session in sessions {
+        total.add(&counter.session(&view.catalog().session(session)?));
+    }
     let clean = |name: &str| one_line(&view.settings.redactor.clean(name), usize::MAX);
     let finish = |Table { key, mut rows, .. }| {
         rows.iter_mut().for_each(|row: &mut Row| row.name = clean(&row.name));
@@ -130,19 +131,19 @@ pub(crate) fn stats(view: &View, request: &Request, keys: &[Key]) -> Result<Stat
 }
 
 /// The sessions that a search would give, the caller's included, and what must be said about them.
-fn matching(view: &View, request: &Request) -> Result<(Vec<u32>, Vec<String>)> {
+fn matching(view: &View, request: &Request) -> Result<(Vec<SessionId>, Vec<String>)> {
     let mut request = Request { offset: 0, limit: usize::MAX, hits: 0, ..request.clone() };
     request.filter.include_caller = true;
     if request.semantic {
         let mut answer = super::search(view, &request)?;
         answer.retain(|matched| matched.how != Match::Partial);
-        return Ok((answer.sessions.iter().map(|matched| matched.key).collect(), answer.notes));
+        return Ok((answer.sessions.iter().map(|matched| matched.session.key).collect(), answer.notes));
     }
     let selection = Selection::new(view, &request.filter)?;
-    let ranking = Ranking::in_full(view, &selection, &request)?;
+    let ranking = Ranking::in_full(&selection, &request)?;
     Ok((
         ranking.sessions.iter().map(|ranked| ranked.session).collect(),
-        ranking.into_answer(Vec::new()).notes,
+        ranking.into_answer(Vec::new())?.notes,
     ))
 }
 
@@ -155,14 +156,14 @@ struct Counter<'a> {
 
 impl Counter<'_> {
     /// Counts a session into the tables, and returns its own figures.
-    fn session(&mut self, session: u32) -> Row {
-        let (view, mut own) = (self.view, Row::default());
+    fn session(&mut self, entry: &SessionEntry) -> Row {
+        let (view, session, mut own) = (self.view, entry.id(), Row::default());
         // What has no time of its own falls on the session's last day.
-        let last = view.span(session).end.plus(-1);
-        view.parts(session).for_each(|entry| self.messages(session, entry, last, &mut own));
+        let last = entry.span().end.plus(-1);
+        entry.parts().for_each(|part| self.messages(part, last, &mut own));
         let mut priced = (None, None);
         for usage in
-            view.usage(session).filter(|usage| usage.time.is_none_or(|time| self.period.contains(time)))
+            view.usage(entry).filter(|usage| usage.time.is_none_or(|time| self.period.contains(time)))
         {
             if priced.0 != usage.model {
                 priced = (usage.model, usage.model.and_then(|model| view.settings.prices.of(model)));
@@ -177,27 +178,26 @@ impl Counter<'_> {
             rows.chain([&mut own]).for_each(|row| row.spending.get_or_insert_default().add(&usage, cost));
         }
         for table in &mut self.tables {
-            table
-                .key
-                .of_session(view, session)
-                .into_iter()
-                .for_each(|name| table.named(name, session).add(&own));
+            table.key.of_session(entry).into_iter().for_each(|name| table.named(name, session).add(&own));
         }
         own
     }
 
-    fn messages(&mut self, session: u32, entry: &Entry, last: Time, own: &mut Row) {
-        let index = self.view.index();
-        for (n, (doc, detail)) in (1..=entry.facts.messages).zip(index.docs(entry)) {
-            let (is_chat, is_call) =
-                (doc.kind().is_chat() && entry.facts.part == Part::Main, doc.kind() == Kind::ToolCall);
-            let is_in_period = || detail.time().is_none_or(|time| self.period.contains(time));
-            if !(is_chat || is_call) || entry.echo_of(n).is_some() || !is_in_period() {
+    fn messages(&mut self, entry: &TranscriptEntry, last: Time, own: &mut Row) {
+        let session = entry.place.session;
+        for message in self.view.index().rows(entry.id()).iter() {
+            let is_call = message.kind() == Kind::ToolCall;
+            let counts = is_call || message.kind().is_chat() && entry.facts.part == Part::Main;
+            let time = if counts { message.time() } else { None };
+            if !counts
+                || entry.original_of(message.n).is_some()
+                || time.is_some_and(|time| !self.period.contains(time))
+            {
                 continue;
             }
             let rows = self.tables.iter_mut().filter_map(|table| match table.key {
-                Key::Tool if is_call => Some(table.named(index.tool(entry, n).unwrap_or(NONE), session)),
-                _ => table.dated(detail.time().unwrap_or(last), session),
+                Key::Tool if is_call => Some(table.named(message.tool().unwrap_or(NONE), session)),
+                _ => table.dated(time.unwrap_or(last), session),
             });
             rows.chain([&mut *own])
                 .for_each(|row| *if is_call { &mut row.calls } else { &mut row.messages } += 1);
@@ -215,13 +215,13 @@ struct Table {
 }
 
 impl Table {
-    fn named(&mut self, name: &str, session: u32) -> &mut Row {
+    fn named(&mut self, name: &str, session: SessionId) -> &mut Row {
         let at = self.place(name);
         self.visit(at, session)
     }
 
     /// The row for that time, if the rows are periods.
-    fn dated(&mut self, time: Time, session: u32) -> Option<&mut Row> {
+    fn dated(&mut self, time: Time, session: SessionId) -> Option<&mut Row> {
         let (format, quarter) = (self.key.calendar()?, time.0.div_euclid(QUARTER_HOUR));
         let known = self.latest.filter(|(latest, _)| *latest == quarter).map(|(_, at)| at);
         let at = known.unwrap_or_else(|| self.place(&time.local().format(format).to_string()));
@@ -237,7 +237,7 @@ impl Table {
         })
     }
 
-    fn visit(&mut self, at: usize, session: u32) -> &mut Row {
+    fn visit(&mut self, at: usize, session: SessionId) -> &mut Row {
         let row = &mut self.rows[at];
         row.sessions += u64::from(row.last_session.replace(session) != Some(session));
         row

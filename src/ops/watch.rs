@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::error::Warning;
-use crate::refresh::Scan;
+use crate::ingest::Scan;
 use crate::view::View;
 
 /// An agent writes in bursts, which one refresh can take in together.
@@ -25,6 +25,8 @@ pub(crate) struct Watcher {
     failure: Option<notify::Error>,
     events: Receiver<Event>,
     watched: BTreeSet<PathBuf>,
+    /// Whether any of those is new, and may have changed unseen.
+    has_new: bool,
 }
 
 impl Watcher {
@@ -39,14 +41,14 @@ impl Watcher {
         };
         let (system, failure) = notify::recommended_watcher(forward)
             .map_or_else(|error| (None, Some(error)), |system| (Some(system), None));
-        Self { system, failure, events, watched: BTreeSet::new() }
+        Self { system, failure, events, watched: BTreeSet::new(), has_new: false }
     }
 
-    /// Watches every folder that matters now. Returns whether any is new, and may have changed unseen.
-    pub fn follow(&mut self, view: &View) -> bool {
-        let Some(system) = &mut self.system else { return false };
+    /// Watches every folder that matters now.
+    pub fn follow(&mut self, view: &View) {
+        let Some(system) = &mut self.system else { return };
         let mut scan = Scan::homes(&view.settings);
-        scan.add_projects(&view.settings, &view.catalog().projects);
+        scan.add_projects(&view.settings, view.catalog());
         // For a folder that does not exist yet, the nearest one above tells when it comes.
         let folders = scan
             .sites
@@ -59,9 +61,8 @@ impl Watcher {
             // This fails if the folder is gone, and then so is the watch.
             let _ = system.unwatch(&folder);
         }
-        let mut has_new = false;
         for folder in wanted.into_iter().filter(|folder| self.watched.insert(folder.to_path_buf())) {
-            has_new = true;
+            self.has_new = true;
             if let Err(error) = system.watch(folder, RecursiveMode::NonRecursive)
                 && folder.is_dir()
             {
@@ -69,7 +70,6 @@ impl Watcher {
                 break;
             }
         }
-        has_new
     }
 
     /// Why it has fallen back to polling, once.
@@ -81,8 +81,11 @@ impl Watcher {
         ))
     }
 
-    /// Sleeps until something has changed.
+    /// Sleeps until something may have changed.
     pub fn wait(&mut self) {
+        if std::mem::take(&mut self.has_new) {
+            return;
+        }
         if self.system.is_none() {
             return std::thread::sleep(POLL);
         }

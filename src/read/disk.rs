@@ -4,19 +4,21 @@ use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::Trim;
+use super::{Opened, Pick};
 use crate::env::Home;
 use crate::error::{Doing, Error, ErrorKind, Result};
-use crate::model::Transcript;
-use crate::refresh::Content;
+use crate::ingest::Content;
+use crate::model::{Encoding, Transcript};
 use crate::settings::Settings;
-use crate::sources::{Chats, Head, Origin, Reader, Shape, Source};
+use crate::sources::{Chats, Head, Origin, Reader, Shape, Source, UNMARKED};
 
 /// How much of a file is looked at to tell its source. A first line alone can be 100 KB.
 pub(super) const HEAD: u64 = 1 << 20;
+/// A smaller file is parsed sooner than the index is opened.
+const QUICKLY_PARSED: u64 = 1 << 20;
 
 /// A file whose source is known, or one chat of it if it is a store.
-pub(super) struct OnDisk<'a> {
+pub(crate) struct OnDisk<'a> {
     pub path: PathBuf,
     /// Missing while the file is blank.
     source: Option<&'a dyn Source>,
@@ -31,18 +33,31 @@ impl<'a> OnDisk<'a> {
         if path.exists() {
             // A folder may well share its name with the start of an id.
             let is_id = path.is_dir() && !name.to_string_lossy().contains(['/', '\\']);
-            return (!is_id).then(|| Self::open(settings, &path, None));
+            return (!is_id).then(|| Self::at(settings, &path, None));
         }
         let (store, chat) = path.to_str()?.rsplit_once('#')?;
-        Path::new(store).exists().then(|| Self::open(settings, store.as_ref(), Some(chat)))
+        Path::new(store).exists().then(|| Self::at(settings, store.as_ref(), Some(chat)))
     }
 
-    fn open(settings: &'a Settings, path: &Path, chat: Option<&str>) -> Result<Self> {
+    /// Whether `FILE` or `FILE#CHAT` is long, and may have its messages stored in the index.
+    pub fn is_slow_to_parse(settings: &Settings, name: &Path) -> bool {
+        let whole = settings.env.resolve(name);
+        let store = whole.to_str().and_then(|name| name.rsplit_once('#')).filter(|_| !whole.exists());
+        let path = store.map_or(&*whole, |(store, _)| Path::new(store));
+        let is_long = path.metadata().is_ok_and(|file| file.len() > QUICKLY_PARSED);
+        let source = is_long.then(|| detect(settings, path, &head(path).ok()?)).flatten();
+        let origin = Origin { path, chat: None, context: None, encoding: None };
+        source.is_some_and(|(source, _)| !Reader::new(source, &origin).can_resume())
+    }
+
+    fn at(settings: &'a Settings, path: &Path, chat: Option<&str>) -> Result<Self> {
         if !path.is_file() {
             return Err(Error::declined(format!("{} is not a regular file", path.display())));
         }
-        let (content, mut head) = (Content::open(path).doing("read", path)?, Vec::new());
-        content.from(0).and_then(|input| input.take(HEAD).read_to_end(&mut head)).doing("read", path)?;
+        let head = head(path).doing("read", path)?;
+        if Encoding::unmarked(&head).is_some() {
+            return Err(Error::not_found(format!("{} is {UNMARKED}", path.display())));
+        }
         let by_place = || {
             let mut sources = settings.sources.iter().map(|source| &**source);
             Some((sources.find(|source| lies_under_root(settings, *source, path))?, Shape::Plain))
@@ -72,34 +87,53 @@ impl<'a> OnDisk<'a> {
         let (source, path) = (self.source?, &self.path);
         Some(Reader::new(
             source,
-            &Origin { path, chat: self.chat_id(), context: source.context(path).as_deref() },
+            &Origin { path, chat: self.chat_id(), context: source.context(path).as_deref(), encoding: None },
         ))
     }
 
-    /// Parses it whole, with each spilled result in the place of its preview.
-    pub fn transcript(&self, trim: Trim<'_>) -> Result<Transcript> {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let mut whole = Vec::new();
+        self.content()?
+            .from(0)
+            .and_then(|mut input| input.read_to_end(&mut whole))
+            .doing("read", &self.path)?;
+        Ok(whole)
+    }
+
+    pub fn open(&self, pick: &Pick) -> Result<Opened> {
+        self.transcript(pick).map(|transcript| Opened { transcript, session: None })
+    }
+
+    /// Parses it whole, with each spilled result in the place of its preview. It keeps what `pick` may need.
+    pub(super) fn transcript(&self, pick: &Pick) -> Result<Transcript> {
         let mut file = self.path.to_string_lossy().into_owned();
         file.extend(self.chat_id().into_iter().flat_map(|chat| ["#", chat]));
         let mut transcript = Transcript { file, ..Transcript::default() };
         let Some((source, mut reader)) = self.source.zip(self.reader()) else { return Ok(transcript) };
         let read = self.content()?.read(0, |bytes| {
             reader.push(bytes, &mut |record| record.add_to(&mut transcript));
-            trim(&mut transcript.messages);
+            pick.trim(&mut transcript.messages);
             ControlFlow::Continue(())
         });
         read.doing("read", &self.path)?;
         reader.complete(&mut transcript);
-        transcript.source = transcript.facts.agent.clone().unwrap_or_else(|| source.agent().to_owned());
+        transcript.source = transcript.facts.agent(source.agent()).to_owned();
         for spill in &transcript.facts.spills {
             if let Ok(at) = transcript.messages.binary_search_by_key(&spill.n, |message| message.n)
                 && let Some(path) = source.spill_file(&self.path, &spill.name).filter(|path| path.is_file())
-                && let Some(whole) = (Self { path, chat: None, ..*self }).transcript(&|_| {})?.messages.pop()
+                && let Some(whole) =
+                    (Self { path, chat: None, ..*self }).transcript(&Pick::default())?.messages.pop()
             {
                 transcript.messages[at].text = whole.text;
             }
         }
         Ok(transcript)
     }
+}
+
+fn head(path: &Path) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    Content::open(path)?.from(0)?.take(HEAD).read_to_end(&mut head).map(|_| head)
 }
 
 pub(super) fn is_blank(bytes: &[u8]) -> bool {
@@ -164,9 +198,5 @@ impl Chats for OneChat<'_> {
     fn put(&mut self, id: &str, _version: u64, bytes: &[u8]) -> io::Result<()> {
         self.found = Some((id.to_owned(), bytes.to_owned()));
         Ok(())
-    }
-
-    fn other_files(&self) -> Vec<&Path> {
-        Vec::new()
     }
 }

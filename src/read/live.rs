@@ -5,15 +5,13 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Pick;
 use super::disk::{self, HEAD, OnDisk};
-use super::{Kept, locate};
-use crate::error::{Doing, Error, ErrorKind, Result};
-use crate::history::History;
-use crate::model::{Stamp, State, Transcript};
-use crate::refresh::Content;
+use crate::error::{Doing, ErrorKind, Result};
+use crate::ingest::Content;
+use crate::model::{Stamp, Transcript};
 use crate::settings::Settings;
 use crate::sources::{Origin, Reader};
-use crate::view::View;
 
 /// What a stream is called where a file's name would stand.
 const STREAM: &str = "stdin";
@@ -39,7 +37,8 @@ impl<R: BufRead> Piped<R> {
                 length += input.read_until(b'\n', &mut head).doing("read", path)?;
             }
             if let Some((source, _)) = disk::detect(settings, path, &head) {
-                let mut reader = Reader::new(source, &Origin { path, chat: None, context: None });
+                let mut reader =
+                    Reader::new(source, &Origin { path, chat: None, context: None, encoding: None });
                 reader.push(&head, &mut |record| record.add_to(&mut transcript));
                 transcript.source = source.agent().to_owned();
                 return Ok(Self { input, reader: Some(reader), transcript });
@@ -81,23 +80,9 @@ pub(crate) struct Followed {
 }
 
 impl Followed {
-    /// Follows a file, or the last page of a session.
-    pub fn open(history: &mut History, name: &Path) -> Result<Self> {
-        let last_page = |view: &View, kept: Kept<'_>| {
-            let page = kept.pages(view).pop().filter(|page| page.stream.state == State::Live);
-            let gone =
-                || Error::declined(format!("{} is only in the archive, so it cannot grow", name.display()));
-            page.map(|page| (page.stream.name().into(), page.stream.path.clone())).ok_or_else(gone)
-        };
-        let (name, path) = locate(history, name, |file| Ok((name.to_owned(), file.path)), last_page)?;
-        Ok(Self {
-            settings: Arc::clone(&history.settings),
-            name,
-            path,
-            stamp: Stamp::default(),
-            appended: None,
-            seen: 0,
-        })
+    /// Follows `FILE` or `FILE#CHAT`, whose file is at `path`.
+    pub fn new(settings: &Arc<Settings>, name: PathBuf, path: PathBuf) -> Self {
+        Self { settings: Arc::clone(settings), name, path, stamp: Stamp::default(), appended: None, seen: 0 }
     }
 
     /// The messages that have come since the last look. The first look gives them all.
@@ -124,7 +109,7 @@ impl Followed {
             let is_plain = matches!(file.content()?, Content::Plain(_));
             match file.reader().filter(|reader| is_plain && reader.can_resume()) {
                 Some(reader) => self.appended = Some((reader, 0)),
-                None => news = file.transcript(&|_| {})?,
+                None => news = file.transcript(&Pick::default())?,
             }
         }
         if let Some((reader, offset)) = &mut self.appended {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::error::Warning;
 use crate::model::{self, Fix, Resume, Summary, Time};
-use crate::search;
+use crate::service;
 
 #[derive(Serialize)]
 pub(crate) struct Answer<'a> {
@@ -105,8 +105,8 @@ pub(crate) fn size(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
-pub(crate) fn time(time: Option<Time>) -> Option<String> {
-    time.map(|time| time.to_string())
+pub(crate) fn time(time: Option<impl Into<Time>>) -> Option<String> {
+    time.map(|time| time.into().to_string())
 }
 
 /// The report of a mode other than search, with what the refresh had to say.
@@ -118,8 +118,8 @@ pub(crate) struct Report<'a, T> {
     pub warnings: &'a [Warning],
 }
 
-impl<'a> From<&'a search::Answer> for Answer<'a> {
-    fn from(answer: &'a search::Answer) -> Self {
+impl<'a> From<&'a service::Answer> for Answer<'a> {
+    fn from(answer: &'a service::Answer) -> Self {
         Self {
             sessions: answer.sessions.iter().map(Matched::from).collect(),
             total: answer.total,
@@ -132,8 +132,8 @@ impl<'a> From<&'a search::Answer> for Answer<'a> {
     }
 }
 
-impl<'a> From<&'a search::Matched> for Matched<'a> {
-    fn from(matched: &'a search::Matched) -> Self {
+impl<'a> From<&'a service::Matched> for Matched<'a> {
+    fn from(matched: &'a service::Matched) -> Self {
         Self {
             session: Session::from(&matched.session),
             how: matched.how.name(),
@@ -179,15 +179,15 @@ impl From<model::Tokens> for Tokens {
     }
 }
 
-impl<'a> From<&'a search::Hit> for Hit<'a> {
-    fn from(hit: &'a search::Hit) -> Self {
+impl<'a> From<&'a service::Hit> for Hit<'a> {
+    fn from(hit: &'a service::Hit) -> Self {
         let passage = hit.passage.as_ref().map(|passage| &*passage.text);
         Self { place: Place::from(&hit.place), text: &hit.text, passage, fix: hit.fix.as_ref() }
     }
 }
 
-impl<'a> From<&'a search::Place> for Place<'a> {
-    fn from(place: &'a search::Place) -> Self {
+impl<'a> From<&'a service::Place> for Place<'a> {
+    fn from(place: &'a service::Place) -> Self {
         let is_summary = place.kind == model::Kind::Summary;
         Self {
             file: &place.file,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::json;
 use crate::model::Outcome;
-use crate::read::Shown;
+use crate::service::Shown;
 
 /// How many characters of a message the script prints.
 const SCRIPT_LENGTH: usize = 500;

@@ -11,7 +11,7 @@ use super::terminal::{Line, summary_fields};
 use super::{json, units};
 use crate::model::{Session, Tokens};
 use crate::prices::Spending;
-use crate::read::{Overview, ToolUse};
+use crate::service::{Overview, ToolUse};
 use crate::text::one_line;
 
 /// How many characters of a call's input are listed, unless all are asked for.

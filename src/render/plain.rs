@@ -3,8 +3,11 @@
 mod edits;
 mod status;
 
+use std::time::SystemTime;
+
+use super::units;
 use crate::model::{Fix, Kind, Outcome, Session, Time};
-use crate::search::{Answer, Hit, Matched, Passage, Place};
+use crate::service::{Answer, Hit, Matched, Passage, Place};
 use crate::text::one_line;
 
 const TITLE_LENGTH: usize = 80;
@@ -38,7 +41,9 @@ pub(crate) fn session(number: usize, matched: &Matched, is_list: bool) -> String
 }
 
 fn heading(session: &Session) -> String {
-    let date = session.updated.map_or_else(|| "unknown".to_owned(), |time| time.local().date().to_string());
+    let date = session
+        .updated
+        .map_or_else(|| "unknown".to_owned(), |time| Time::from(time).local().date().to_string());
     let title = session
         .title
         .as_ref()
@@ -144,8 +149,8 @@ pub(crate) fn fix_lines(fix: &Fix) -> Vec<String> {
 }
 
 /// A local date and time of day.
-fn minute(time: Option<Time>) -> String {
-    time.map_or_else(|| "unknown".to_owned(), |time| time.local().format("%Y-%m-%d %H:%M").to_string())
+fn minute(time: Option<SystemTime>) -> String {
+    time.map_or_else(|| "unknown".to_owned(), units::minute)
 }
 
 /// The last line of an answer, where there is something to note.

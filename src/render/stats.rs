@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::terminal::{Line, fit};
 use super::{overview, units};
-use crate::ops::stats::{Key, Row, Stats};
 use crate::prices::PRICES_DATE;
+use crate::service::stats::{Key, Row, Stats};
 
 /// The columns that a table's figures take, and its longest bar.
 const FIGURES: usize = 5 * 9 + 1;

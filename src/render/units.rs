@@ -50,8 +50,8 @@ pub(crate) fn age(time: Time, now: Time) -> String {
 }
 
 /// `2026-03-04 10:00`, on local clocks.
-pub(crate) fn minute(time: Time) -> String {
-    time.local().format("%Y-%m-%d %H:%M").to_string()
+pub(crate) fn minute(time: impl Into<Time>) -> String {
+    time.into().local().format("%Y-%m-%d %H:%M").to_string()
 }
 
 pub(crate) fn dollars(amount: f64) -> String {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Highlighter, Place};
-use crate::error::Warning;
+use crate::error::{Result, Warning};
 use crate::model::{Fix, Session};
 use crate::view::View;
 
@@ -27,29 +27,24 @@ pub(crate) struct Answer {
 
 impl Answer {
     /// An answer with no sessions, and all that there is to say about the history itself.
-    pub fn empty(view: &View) -> Self {
-        let ((indexed_sessions, indexed_messages), report) = (view.size(), &view.report);
+    pub fn empty(view: &View) -> Result<Self> {
+        let (totals, report) = (view.totals_without(view.excluded())?, &view.report);
         let mut answer = Self {
             stale: report.stale,
-            indexed_sessions,
-            indexed_messages,
+            indexed_sessions: totals.sessions as usize,
+            indexed_messages: totals.chat,
             warnings: report.warnings.clone(),
             ..Self::default()
         };
-        if report.stale {
-            let folder = view.settings.data_dir.display();
-            answer.notes.push(format!(
-                "stale: {folder} cannot be written, so only the newest transcripts were read."
-            ));
-        }
-        if indexed_sessions == 0 {
+        answer.notes.extend(view.report.stale_note(&view.settings));
+        if totals.sessions == 0 {
             let roots: Vec<_> = report.roots.iter().map(|root| root.to_string_lossy()).collect();
             answer.warnings.push(Warning::new(
                 "no_transcripts",
                 format!("no transcripts found; looked in {}", roots.join(", ")),
             ));
         }
-        answer
+        Ok(answer)
     }
 
     /// The note that says how many of its sessions match only in part, if any do.
@@ -97,8 +92,8 @@ impl Match {
 #[derive(Debug, Clone)]
 pub(crate) struct Matched {
     pub session: Session,
-    /// What the view that gave this answer calls the session.
-    pub key: u32,
+    /// Whether no other agent has a session with its id.
+    pub is_id_unique: bool,
     pub how: Match,
     pub score: f32,
     /// How many of its messages match.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{postings, slips};
 use crate::error::Result;
-use crate::index::{Index, Layer, WHOLE};
+use crate::index::{Index, Segment, WHOLE};
 use crate::query::{Phrase, Query};
 
 /// With more unknown words than this, the text is not mistyped but absent.
@@ -35,8 +35,8 @@ pub(super) fn correct(index: &Index, query: &Query, text: &str) -> Result<Option
 fn is_unknown_word(index: &Index, phrase: &Phrase) -> Result<bool> {
     match &phrase.words[..] {
         [word] if !phrase.is_quoted && word.pattern.is_plain_word() => {
-            index.layers.iter().try_fold(true, |unknown, layer| {
-                Ok(unknown && postings::terms(layer, &word.pattern)?.is_empty())
+            index.segments.iter().try_fold(true, |unknown, segment| {
+                Ok(unknown && postings::terms(segment, &word.pattern)?.is_empty())
             })
         }
         _ => Ok(false),
@@ -49,8 +49,11 @@ fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
     if mistakes == 0 {
         return Ok(None);
     }
-    let found: Vec<_> =
-        index.layers.par_iter().map(|layer| neighbours(layer, typed, mistakes)).collect::<Result<_>>()?;
+    let found: Vec<_> = index
+        .segments
+        .par_iter()
+        .map(|segment| neighbours(segment, typed, mistakes))
+        .collect::<Result<_>>()?;
     let mut uses = BTreeMap::new();
     for (distance, word, count) in found.iter().flatten() {
         *uses.entry((distance, word.trim_end_matches(WHOLE))).or_insert(0) += count;
@@ -62,7 +65,7 @@ fn nearest(index: &Index, typed: &str) -> Result<Option<String>> {
 }
 
 /// The terms that `typed` may be with so many `mistakes`: how far each is, and how many documents have it.
-fn neighbours(layer: &Layer, typed: &str, mistakes: usize) -> Result<Vec<(usize, String, u32)>> {
+fn neighbours(segment: &Segment, typed: &str, mistakes: usize) -> Result<Vec<(usize, String, u32)>> {
     let letters = |word: &[u8]| word.iter().fold(0u32, |set, byte| set | 1 << (byte % 32));
     let (own, slack) = (letters(typed.as_bytes()), if typed.is_ascii() { mistakes } else { 3 * mistakes });
     // One mistake changes the length by one at most, and the set of letters by two.
@@ -70,12 +73,12 @@ fn neighbours(layer: &Layer, typed: &str, mistakes: usize) -> Result<Vec<(usize,
         term.len().abs_diff(typed.len()) <= slack + 1
             && (letters(term) ^ own).count_ones() as usize <= 2 * slack + 1
     };
-    let vocabulary = layer.vocabulary()?;
+    let vocabulary = segment.vocabulary()?;
     let terms = vocabulary
         .split(|&byte| byte == b'\n')
         .filter(is_similar)
         .filter_map(|term| str::from_utf8(term).ok());
     let words = terms.filter(|term| term.trim_end_matches(WHOLE).chars().all(char::is_alphabetic));
     let near = words.filter_map(|term| Some((slips::between(typed, term.trim_end_matches(WHOLE))?, term)));
-    near.map(|(distance, term)| Ok((distance, term.to_owned(), layer.frequency(term)?))).collect()
+    near.map(|(distance, term)| Ok((distance, term.to_owned(), segment.frequency(term)?))).collect()
 }

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use itertools::Itertools;
 use memchr::memmem;
 use rayon::prelude::*;
 
 use super::Selection;
-use super::matching::{self, Leaf, Matches};
+use super::matching::{Leaf, Matches, Titles};
 use super::postings::{Posting, retain_by_presence, union};
+use super::sift::Stretch;
 use crate::error::Result;
-use crate::index::{Facet, Layer, WHOLE};
+use crate::index::{Field, Segment, WHOLE};
+use crate::model::MessageId;
 use crate::query::Need;
 use crate::text::{Fragment, fragments};
-use crate::view::View;
 
 /// More of a literal's words than this narrow the search no further.
 const MOST_FRAGMENTS: usize = 8;
@@ -59,21 +61,20 @@ impl Literal {
 }
 
 /// The messages that have `text` or, if none has and that is allowed, have it with other spacing.
-pub(super) fn find(
-    view: &View,
-    selection: &Selection,
+pub(super) fn find<'a>(
+    selection: &Selection<'a>,
     text: &str,
     strict: bool,
-) -> Result<(Matches, Literal)> {
+) -> Result<(Matches<'a>, Literal)> {
     let as_typed = Literal { pieces: vec![text.to_owned()], is_folded: false };
-    let matches = find_literal(view, selection, &as_typed)?;
+    let matches = find_literal(selection, &as_typed)?;
     let folded = Literal { pieces: text.split_whitespace().map(str::to_owned).collect(), is_folded: true };
     if matches.sessions[0].is_empty()
         && !strict
         && !folded.pieces.is_empty()
         && folded.pieces != as_typed.pieces
     {
-        let matches = find_literal(view, selection, &folded)?;
+        let matches = find_literal(selection, &folded)?;
         if !matches.sessions[0].is_empty() {
             return Ok((matches, folded));
         }
@@ -81,49 +82,52 @@ pub(super) fn find(
     Ok((matches, as_typed))
 }
 
-fn find_literal(view: &View, selection: &Selection, literal: &Literal) -> Result<Matches> {
+fn find_literal<'a>(selection: &Selection<'a>, literal: &Literal) -> Result<Matches<'a>> {
     let fragments: Vec<Fragment> = literal.pieces.iter().flat_map(|piece| fragments(piece)).collect();
-    let titles = matching::titles(view, selection)
-        .filter_map(|(session, title)| literal.posting(session, title))
-        .collect();
-    let leaf = Leaf { phrase: 0, clause: 0, need: Need::Required };
-    Matches::collect(view, selection, vec![leaf], vec![titles], |at, layer| {
-        let (mut docs, mut messages) = (candidates(layer, &fragments)?, Vec::new());
-        docs.retain(|&doc| !layer.docs()[doc as usize].is_hidden());
-        selection.retain(
-            view,
-            at,
-            &mut docs,
-            |doc| *doc,
-            |stretch, &doc| messages.push((stretch.entry, stretch.n(doc), doc)),
-        );
-        let verify = |messages: &[(u32, u32, u32)]| {
-            let mut fetcher = view.fetcher(&view.catalog().entries[messages[0].0 as usize]);
+    let mut titles = Titles { sessions: Vec::new(), found: vec![Vec::new()] };
+    for card in
+        selection.cards()?.iter().filter(|card| selection.admits_title(card)).sorted_by_key(|card| card.id)
+    {
+        if let Some(posting) = literal.posting(titles.sessions.len() as u32, card.title.unwrap_or_default()) {
+            titles.found[0].push(posting);
+            titles.sessions.push(card.id);
+        }
+    }
+    let (view, leaf) = (selection.view, Leaf { phrase: 0, clause: 0, need: Need::Required });
+    Matches::collect(selection, vec![leaf], titles, |segment| {
+        let (mut docs, mut messages) = (candidates(segment, &fragments)?, Vec::new());
+        docs.retain(|&doc| !segment.shape(doc).is_hidden());
+        let note = |Stretch { run, .. }: &Stretch<'_>, _, &doc: &u32| messages.push((run.message(doc), doc));
+        selection.sift(segment, &mut [docs], |doc| *doc, note)?;
+        let verify = |messages: &[(MessageId, u32)]| {
+            let entry = view.catalog().transcript(messages[0].0.transcript)?;
+            let mut fetcher = view.fetcher(&entry);
             let found =
-                messages.iter().map(|&(_, n, doc)| Ok(literal.posting(doc, &fetcher.message(n)?.text)));
+                messages.iter().map(|&(id, doc)| Ok(literal.posting(doc, &fetcher.message(id.n)?.text)));
             found.filter_map(Result::transpose).collect::<Result<Vec<_>>>()
         };
-        Ok(vec![messages.par_chunk_by(|a, b| a.0 == b.0).map(verify).collect::<Result<Vec<_>>>()?.concat()])
+        let by_transcript = messages.par_chunk_by(|a, b| a.0.transcript == b.0.transcript);
+        Ok(vec![by_transcript.map(verify).collect::<Result<Vec<_>>>()?.concat()])
     })
 }
 
 /// The documents that have words with all the fragments, or data that was not indexed.
-fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
-    let docs_with = |terms: &[String]| {
+fn candidates(segment: &Segment, fragments: &[Fragment]) -> Result<Vec<u32>> {
+    let docs_with = |field, terms: &[String]| {
         let mut docs = Vec::new();
         terms
             .iter()
-            .try_for_each(|term| layer.each_doc(term, |doc, _| docs.push(doc)))
+            .try_for_each(|term| segment.each_doc(field, term, |doc, _| docs.push(doc)))
             .map(|()| union(docs, Vec::new()))
     };
     let mut best: Vec<usize> = (0..fragments.len()).collect();
     best.sort_by_key(|&at| Reverse(fragments[at].text.len() + 2 * usize::from(fragments[at].starts)));
-    let (mut docs, mut vocabulary): (Vec<u32>, _) = ((0..layer.docs().len() as u32).collect(), Vec::new());
+    let (mut docs, mut vocabulary): (Vec<u32>, _) = ((0..segment.docs()).collect(), Vec::new());
     let mut used = BTreeMap::new();
     for at in best.into_iter().take(MOST_FRAGMENTS) {
-        let terms = terms_with(layer, &fragments[at], &mut vocabulary)?;
+        let terms = terms_with(segment, &fragments[at], &mut vocabulary)?;
         if terms.len() <= MOST_TERMS {
-            retain_by_presence(&mut docs, |doc| *doc, &docs_with(&terms)?, true);
+            retain_by_presence(&mut docs, |doc| *doc, &docs_with(Field::Text, &terms)?, true);
             used.insert(at, terms);
         }
         if docs.is_empty() {
@@ -132,7 +136,7 @@ fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
     }
     for (at, terms) in used.iter().filter(|(at, _)| fragments[**at].follows) {
         if let Some(before) = used.get(&(at - 1)) {
-            let (ends, starts) = (places(layer, before, &docs)?, places(layer, terms, &docs)?);
+            let (ends, starts) = (places(segment, before, &docs)?, places(segment, terms, &docs)?);
             docs = ends
                 .iter()
                 .filter(|(doc, end)| starts.binary_search(&(*doc, end + 1)).is_ok())
@@ -141,28 +145,32 @@ fn candidates(layer: &Layer, fragments: &[Fragment]) -> Result<Vec<u32>> {
             docs.dedup();
         }
     }
-    Ok(union(docs, docs_with(&[Facet::Opaque.prefix().to_owned()])?))
+    Ok(union(docs, docs_with(Field::Opaque, &[Field::OPAQUE.to_owned()])?))
 }
 
 /// The document and position of every use of `terms` in `docs`, in order.
-fn places(layer: &Layer, terms: &[String], docs: &[u32]) -> Result<Vec<(u32, u32)>> {
+fn places(segment: &Segment, terms: &[String], docs: &[u32]) -> Result<Vec<(u32, u32)>> {
     let mut places = Vec::new();
     for term in terms {
-        layer.each_place(term, docs, |doc, place| places.push((doc, place.position())))?;
+        segment.each_position(term, docs, |doc, position| places.push((doc, position)))?;
     }
     places.sort();
     Ok(places)
 }
 
-/// The terms that have a fragment. `vocabulary` is the layer's, once it has been needed.
-fn terms_with(layer: &Layer, fragment: &Fragment, vocabulary: &mut Vec<u8>) -> Result<Vec<String>> {
+/// The terms that have a fragment. `vocabulary` is the segment's, once it has been needed.
+fn terms_with(segment: &Segment, fragment: &Fragment, vocabulary: &mut Vec<u8>) -> Result<Vec<String>> {
     let ends_well =
         |term: &str| !fragment.ends || term.trim_end_matches([WHOLE, '+', '#']).ends_with(&fragment.text);
     if fragment.starts {
-        return Ok(layer.terms(&fragment.text)?.into_iter().filter(|term| ends_well(term)).collect());
+        return Ok(segment
+            .terms(Field::Text, &fragment.text)?
+            .into_iter()
+            .filter(|term| ends_well(term))
+            .collect());
     }
     if vocabulary.is_empty() {
-        *vocabulary = layer.vocabulary()?;
+        *vocabulary = segment.vocabulary()?;
     }
     let term_at = |at: usize| {
         let start = memchr::memrchr(b'\n', &vocabulary[..at]).map_or(0, |end| end + 1);

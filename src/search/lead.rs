@@ -6,10 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::role::Role;
 use super::score::ABANDONED;
+use super::sift::Stretch;
 use super::words::{LANES, MEANING, Words, strength};
-use super::{Candidate, Scorer, Selection, neighbours};
-use crate::index::{Doc, Entry};
-use crate::model::Kind;
+use super::{Scorer, Selection, neighbours};
+use crate::catalog::{SessionEntry, TranscriptEntry};
+use crate::index::{Row, Rows, Shape};
+use crate::model::{Kind, MessageId, TranscriptId};
 use crate::query::{Intent, Need};
 
 /// A message with more words than this has some of any query's by chance.
@@ -34,8 +36,7 @@ pub(crate) trait Meaning: Sync {
 /// A message that matches, or that stands by some that do.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Lead {
-    /// Its transcript's position in the catalog.
-    pub entry: u32,
+    pub transcript: TranscriptId,
     pub n: u32,
     pub is_match: bool,
     /// About how likely it is to be the answer, and to show that its session has that. Up to 1.
@@ -53,20 +54,20 @@ pub(crate) struct Lead {
 }
 
 impl Lead {
-    fn blank(entry: u32, n: u32, role: Role) -> Self {
-        Self { entry, n, role, ..Self::default() }
+    /// A message through which a session passed a filter, where there are no words to weigh.
+    pub(super) fn witness(MessageId { transcript, n }: MessageId) -> Self {
+        Self { transcript, n, is_match: true, role: Role::Call, ..Self::default() }
     }
 
-    /// A message through which a session passed a filter, where there are no words to weigh.
-    pub(super) fn witness(candidate: &Candidate) -> Self {
-        Self { is_match: true, ..Self::blank(candidate.entry, candidate.n, Role::Call) }
+    pub fn message(&self) -> MessageId {
+        self.transcript.message(self.n)
     }
 }
 
 /// Weighs messages by their words and their neighbours'.
 pub(crate) struct Scout<'a> {
     scorer: &'a Scorer<'a>,
-    selection: &'a Selection,
+    selection: &'a Selection<'a>,
     pub(super) intent: Intent,
     pub(super) meaning: Option<&'a dyn Meaning>,
     /// The lane of each leaf that has one.
@@ -78,7 +79,7 @@ pub(crate) struct Scout<'a> {
 impl<'a> Scout<'a> {
     pub(super) fn new(
         scorer: &'a Scorer<'a>,
-        selection: &'a Selection,
+        selection: &'a Selection<'a>,
         intent: Intent,
         meaning: Option<&'a dyn Meaning>,
     ) -> Self {
@@ -115,13 +116,12 @@ impl<'a> Scout<'a> {
     }
 
     /// A session's matching messages and their worthiest neighbours, best first.
-    pub fn leads(&self, session: u32) -> Vec<Lead> {
-        let (view, mut leads) = (self.scorer.view, Vec::new());
-        for &at in &view.group(session).entries {
-            let entry = &view.catalog().entries[at as usize];
-            let counts =
-                |lead: &Lead| lead.is_match || lead.score > 0.0 && self.selection.admits(view, entry, lead.n);
-            leads.extend(self.in_entry(at, entry).into_iter().filter(counts));
+    pub fn leads(&self, session: &SessionEntry) -> Vec<Lead> {
+        let mut leads = Vec::new();
+        for (entry, rows, all) in self.in_session(session) {
+            let admitted =
+                |lead: &Lead| rows.get(lead.n).is_some_and(|row| self.selection.admits(&entry.place, row));
+            leads.extend(all.into_iter().filter(|lead| lead.is_match || lead.score > 0.0 && admitted(lead)));
         }
         let best = leads.iter().fold(0.0, |best, lead| lead.score.max(best));
         leads.retain(|lead| lead.is_match || lead.score >= best * WEAKEST);
@@ -130,30 +130,48 @@ impl<'a> Scout<'a> {
     }
 
     /// How much of the query one exchange of a session has, up to 1.
-    pub fn evidence(&self, session: u32) -> f32 {
-        let view = self.scorer.view;
-        let entries = view.group(session).entries.iter();
-        let leads = entries.flat_map(|&at| self.in_entry(at, &view.catalog().entries[at as usize]));
+    pub fn evidence(&self, session: &SessionEntry) -> f32 {
+        let leads = self.in_session(session).flat_map(|(.., leads)| leads);
         leads.filter(|lead| lead.is_match).fold(0.0, |best, lead| lead.evidence.max(best))
     }
 
+    /// Each transcript that may have a match, with its rows and its leads.
+    fn in_session<'b>(
+        &'b self,
+        session: &'b SessionEntry,
+    ) -> impl Iterator<Item = (&'b TranscriptEntry, Rows<'a>, Vec<Lead>)> {
+        let mut matched = self.scorer.matches.transcripts(session.id()).peekable();
+        session.parts().filter_map(move |entry| {
+            let stretches = matched.next_if(|stretches| stretches[0].0.rank == entry.place.rank);
+            let stretches = stretches.or(self.meaning.map(|_| &[][..]))?;
+            let rows = self.selection.view.index().rows(entry.id());
+            let leads = self.in_transcript(entry, &rows, stretches);
+            Some((entry, rows, leads))
+        })
+    }
+
     /// The messages of a transcript from a little before its first match to a little after its last.
-    fn in_entry(&self, at: u32, entry: &Entry) -> Vec<Lead> {
-        let Some(stretch) = self.stretch(entry) else { return Vec::new() };
-        let (view, mut leads) = (self.scorer.view, self.blank(at, entry, stretch.clone()));
-        self.scorer.each_posting(entry, |leaf, n, posting, doc| {
-            let lead = &mut leads[(n - stretch.start) as usize];
-            lead.is_match |= self.scorer.matches.leaves[leaf].need != Need::Optional;
+    fn in_transcript(
+        &self,
+        entry: &TranscriptEntry,
+        rows: &Rows<'a>,
+        stretches: &[(Stretch<'a>, usize)],
+    ) -> Vec<Lead> {
+        let (matches, reach) = (&self.scorer.matches, self.reach(entry, rows, stretches));
+        let mut leads = blank(entry, rows.from(reach.start).take(reach.len()));
+        matches.each_posting(stretches, |leaf, posting, row| {
+            let lead = &mut leads[(row.n - reach.start) as usize];
+            lead.is_match |= matches.leaves[leaf].need != Need::Optional;
             if let Some(lane) = self.lanes[leaf] {
                 lead.forms.0[lane] = posting.quality;
-                lead.within.0[lane] = posting.quality * strength(posting.count) * focus(doc);
+                lead.within.0[lane] = posting.quality * strength(posting.count) * focus(row.shape());
             }
         });
         if let Some(meaning) = self.meaning {
-            for (lead, (_, detail)) in leads.iter_mut().zip(view.index().docs(entry)) {
-                let counts = |near: &f32| *near > 0.0 && self.selection.admits(view, entry, lead.n);
+            for (lead, row) in leads.iter_mut().zip(rows.iter()) {
+                let counts = |near: &f32| *near > 0.0 && self.selection.admits(&entry.place, row);
                 lead.within.0[MEANING] =
-                    Some(meaning.of_message(detail.fingerprint)).filter(counts).unwrap_or(0.0);
+                    Some(meaning.of_message(row.fingerprint())).filter(counts).unwrap_or(0.0);
                 lead.is_match |= lead.within.0[MEANING] > 0.0;
             }
         }
@@ -170,41 +188,45 @@ impl<'a> Scout<'a> {
     }
 
     /// The positions of the messages that are worth weighing. They end with a turn.
-    fn stretch(&self, entry: &Entry) -> Option<Range<u32>> {
+    fn reach(
+        &self,
+        entry: &TranscriptEntry,
+        rows: &Rows<'a>,
+        stretches: &[(Stretch<'a>, usize)],
+    ) -> Range<u32> {
         let end = entry.facts.messages + 1;
         if self.meaning.is_some() {
-            return (!entry.shadowed).then_some(1..end);
+            return 1..end;
         }
         let (mut first, mut last) = (end, 0);
-        self.scorer.each_posting(entry, |_, n, _, _| (first, last) = (first.min(n), last.max(n)));
-        let is_prompt =
-            |n: &u32| self.scorer.view.index().doc(entry, *n).is_some_and(|(it, _)| it.kind() == Kind::User);
-        (first <= last)
-            .then(|| first.saturating_sub(REACH).max(1)..(last + REACH..end).find(is_prompt).unwrap_or(end))
-    }
-
-    /// A lead with no words for each message in a stretch of a transcript.
-    fn blank(&self, at: u32, entry: &Entry, stretch: Range<u32>) -> Vec<Lead> {
-        let (index, mut roles) = (self.scorer.view.index(), FxHashMap::default());
-        let blank = |((doc, _), n): ((&Doc, _), u32)| {
-            let (kind, tool) = (doc.kind(), index.tool(entry, n));
-            let role = *roles.entry((kind, tool)).or_insert_with(|| Role::of(kind, tool));
-            let trust = match () {
-                () if doc.is_hidden() => 0.0,
-                () if entry.facts.is_abandoned(n) => ABANDONED,
-                () => 1.0,
-            };
-            Lead { trust, ..Lead::blank(at, n, role) }
-        };
-        let mut leads: Vec<Lead> =
-            index.docs(entry).skip(stretch.start as usize - 1).zip(stretch).map(blank).collect();
-        let ends = leads.split_mut(|lead| lead.role == Role::Prompt).filter_map(<[_]>::last_mut);
-        ends.filter(|last| last.role == Role::Remark).for_each(|last| last.role = Role::Conclusion);
-        leads
+        self.scorer
+            .matches
+            .each_posting(stretches, |_, _, row| (first, last) = (first.min(row.n), last.max(row.n)));
+        let prompt = rows.from(last + REACH).find(|row| row.kind() == Kind::User);
+        first.saturating_sub(REACH).max(1)..prompt.map_or(end, |prompt| prompt.n)
     }
 }
 
+/// A lead with no words for each of a transcript's `rows`.
+fn blank<'a>(entry: &TranscriptEntry, rows: impl Iterator<Item = Row<'a>>) -> Vec<Lead> {
+    let mut roles = FxHashMap::default();
+    let blank = |row: Row<'a>| {
+        let (shape, tool) = (row.shape(), row.tool());
+        let role = *roles.entry((shape.kind(), tool)).or_insert_with(|| Role::of(shape.kind(), tool));
+        let trust = match () {
+            () if shape.is_hidden() => 0.0,
+            () if entry.facts.is_abandoned(row.n) => ABANDONED,
+            () => 1.0,
+        };
+        Lead { transcript: entry.id(), n: row.n, role, trust, ..Lead::default() }
+    };
+    let mut leads: Vec<Lead> = rows.map(blank).collect();
+    let ends = leads.split_mut(|lead| lead.role == Role::Prompt).filter_map(<[_]>::last_mut);
+    ends.filter(|last| last.role == Role::Remark).for_each(|last| last.role = Role::Conclusion);
+    leads
+}
+
 /// How much it means that a message of this length has a word.
-fn focus(doc: Doc) -> f32 {
-    if doc.words() > FOCUSED { (FOCUSED / doc.words()).powf(DILUTION) } else { 1.0 }
+fn focus(shape: Shape) -> f32 {
+    if shape.words() > FOCUSED { (FOCUSED / shape.words()).powf(DILUTION) } else { 1.0 }
 }

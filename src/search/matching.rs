@@ -1,13 +1,16 @@
 //! Finds the messages and titles that satisfy each clause of a query.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Selection;
 use super::postings::{self, Posting, Span, retain_by_presence, union};
+use super::sift::Stretch;
+use crate::catalog::{Catalog, Label};
 use crate::error::Result;
-use crate::index::{Batch, Layer};
+use crate::index::{Batch, Row, Segment};
+use crate::model::SessionId;
 use crate::query::{Clause, Expr, Need, Query, Word};
-use crate::view::View;
 
 /// Something that is looked for and scored: a phrase, within one clause.
 #[derive(Debug, Clone, Copy)]
@@ -17,115 +20,126 @@ pub(super) struct Leaf {
     pub need: Need,
 }
 
+/// For each leaf, its postings.
+type ByLeaf = Vec<Vec<Posting>>;
+
 /// Where each leaf was found.
-pub(crate) struct Matches {
+pub(super) struct Matches<'a> {
     /// In the order of their clauses.
-    pub(super) leaves: Vec<Leaf>,
-    /// For each layer and leaf, the messages that count.
-    pub(super) layers: Vec<Vec<Vec<Posting>>>,
-    /// For each leaf, the titles, with the session in the place of the document.
-    pub(super) titles: Vec<Vec<Posting>>,
+    pub leaves: Vec<Leaf>,
+    /// For each segment, the messages that count.
+    pub segments: Vec<ByLeaf>,
+    /// Where those are, each with the position of its segment, in the order of sessions and their messages.
+    stretches: Vec<(Stretch<'a>, usize)>,
+    pub titles: Titles,
     /// For each leaf, the sessions of all of those, in order.
-    pub(super) sessions: Vec<Vec<u32>>,
+    pub sessions: Vec<Vec<SessionId>>,
 }
 
-impl Matches {
-    /// Collects what `search` finds for each leaf in each layer, as far as the selection admits it.
-    pub(super) fn collect(
-        view: &View,
-        selection: &Selection,
+/// What was found in titles. A posting's document is a position among the sessions, which are in order.
+pub(super) struct Titles {
+    pub sessions: Vec<SessionId>,
+    pub found: ByLeaf,
+}
+
+impl<'a> Matches<'a> {
+    /// Collects what `search` finds for each leaf in each segment, as far as the selection admits it.
+    pub fn collect(
+        selection: &Selection<'a>,
         leaves: Vec<Leaf>,
-        titles: Vec<Vec<Posting>>,
-        search: impl Fn(usize, &Layer) -> Result<Vec<Vec<Posting>>> + Sync,
+        titles: Titles,
+        search: impl Fn(&'a Segment) -> Result<ByLeaf> + Sync,
     ) -> Result<Self> {
-        let in_layer = |(at, layer): (usize, Option<&Layer>)| {
-            let mut found =
-                layer.map_or_else(|| Ok(vec![Vec::new(); leaves.len()]), |layer| search(at, layer))?;
-            let mut sessions = vec![Vec::new(); leaves.len()];
-            for (postings, sessions) in found.iter_mut().zip(&mut sessions) {
-                selection.retain(
-                    view,
-                    at,
-                    postings,
-                    |posting| posting.doc,
-                    |stretch, _| {
-                        if sessions.last() != Some(&stretch.session) {
-                            sessions.push(stretch.session);
-                        }
-                    },
-                );
+        let in_segment = |segment| {
+            let (mut found, mut sessions) = (search(segment)?, vec![Vec::new(); leaves.len()]);
+            let note = |stretch: &Stretch<'_>, leaf: usize, _: &Posting| {
+                if sessions[leaf].last() != Some(&stretch.session) {
+                    sessions[leaf].push(stretch.session);
+                }
+            };
+            let stretches = selection.sift(segment, &mut found, |posting| posting.doc, note)?;
+            Ok((found, stretches, sessions))
+        };
+        let by_segment: Vec<_> =
+            selection.view.index().segments.par_iter().map(in_segment).collect::<Result<_>>()?;
+        let of_leaf = |(leaf, in_titles): (usize, &Vec<Posting>)| {
+            let in_messages = by_segment.iter().flat_map(|(.., sessions)| &sessions[leaf]);
+            let in_titles = in_titles.iter().map(|title| &titles.sessions[title.doc as usize]);
+            in_messages.chain(in_titles).copied().sorted_unstable().dedup().collect()
+        };
+        let sessions = titles.found.iter().enumerate().map(of_leaf).collect();
+        let (mut segments, mut stretches) = (Vec::new(), Vec::new());
+        for (found, own, _) in by_segment {
+            stretches.extend(own.into_iter().map(|stretch| (stretch, segments.len())));
+            segments.push(found);
+        }
+        stretches.sort_unstable_by_key(|(stretch, _)| (stretch.session, stretch.rank, stretch.run.first.n));
+        Ok(Self { leaves, segments, stretches, titles, sessions })
+    }
+
+    /// The stretches of each of a session's transcripts that has a match.
+    pub fn transcripts(&self, session: SessionId) -> impl Iterator<Item = &[(Stretch<'a>, usize)]> {
+        let rest =
+            &self.stretches[self.stretches.partition_point(|(stretch, _)| stretch.session < session)..];
+        let own = &rest[..rest.iter().take_while(|(stretch, _)| stretch.session == session).count()];
+        own.chunk_by(|(a, _), (b, _)| a.rank == b.rank)
+    }
+
+    /// Calls `each` with every leaf that a message in the `stretches` has.
+    #[inline]
+    pub fn each_posting(
+        &self,
+        stretches: &[(Stretch<'a>, usize)],
+        mut each: impl FnMut(usize, &Posting, Row<'a>),
+    ) {
+        for (Stretch { run, .. }, segment) in stretches {
+            for (leaf, postings) in self.segments[*segment].iter().enumerate() {
+                let from = postings.partition_point(|posting| posting.doc < run.docs.start);
+                let own = postings[from..].iter().take_while(|posting| posting.doc < run.docs.end);
+                own.for_each(|posting| each(leaf, posting, run.row(posting.doc)));
             }
-            Ok((found, sessions))
-        };
-        let (layers, by_layer): (Vec<_>, Vec<_>) =
-            selection.layers(view).into_par_iter().enumerate().map(in_layer).collect::<Result<_>>()?;
-        let of_leaf = |(leaf, titles): (usize, &Vec<Posting>)| {
-            let mut sessions: Vec<u32> = by_layer
-                .iter()
-                .flat_map(|sessions| &sessions[leaf])
-                .copied()
-                .chain(titles.iter().map(|title| title.doc))
-                .collect();
-            sessions.sort_unstable();
-            sessions.dedup();
-            sessions
-        };
-        Ok(Self { sessions: titles.iter().enumerate().map(of_leaf).collect(), leaves, layers, titles })
+        }
     }
 }
 
-pub(super) fn find(view: &View, selection: &Selection, query: &Query) -> Result<Matches> {
+pub(super) fn find<'a>(selection: &Selection<'a>, query: &Query) -> Result<Matches<'a>> {
     let of_clause = |(clause, at): (&Clause, usize)| {
         let need = clause.need;
         clause.expr.wanted().into_iter().map(move |phrase| Leaf { phrase, clause: at, need })
     };
-    let leaves = query.clauses.iter().zip(0..).flat_map(of_clause).collect();
-    Matches::collect(view, selection, leaves, in_titles(view, selection, query)?, |_, layer| {
-        in_layer(layer, query)
-    })
+    let leaves: Vec<Leaf> = query.clauses.iter().zip(0..).flat_map(of_clause).collect();
+    let titles = in_titles(selection, query, leaves.len())?;
+    Matches::collect(selection, leaves, titles, |segment| in_segment(segment, query))
 }
 
-/// The titles of the selected sessions that were active at the right time.
-pub(super) fn titles<'a>(view: &'a View, selection: &'a Selection) -> impl Iterator<Item = (u32, &'a str)> {
-    let titled = selection
-        .sessions
-        .iter()
-        .filter(|_| selection.has_titles())
-        .filter_map(|&session| Some((session, view.title(session)?)));
-    titled.filter(|(session, _)| selection.period().overlaps(view.span(*session)))
-}
-
-/// Titles change, so they are in no layer. Those that might match are indexed here and now.
-fn in_titles(view: &View, selection: &Selection, query: &Query) -> Result<Vec<Vec<Posting>>> {
-    fn beginnings(word: &Word) -> Vec<&str> {
-        let forms = word
-            .pattern
-            .forms
-            .iter()
-            .chain(&word.pattern.start)
-            .map(|form| &form[..form.floor_char_boundary(3)]);
-        forms.chain(word.parts.first().into_iter().flat_map(beginnings)).collect()
+/// Titles change, so they are in no segment. Those that might match are indexed here and now.
+fn in_titles(selection: &Selection<'_>, query: &Query, leaves: usize) -> Result<Titles> {
+    fn labelled(catalog: &Catalog, word: &Word) -> Vec<SessionId> {
+        let forms = word.pattern.forms.iter().flat_map(|form| catalog.labelled(Label::Title, form));
+        let longer = word.pattern.start.iter().flat_map(|start| catalog.labelled_from(Label::Title, start));
+        forms
+            .chain(longer)
+            .chain(word.parts.first().into_iter().flat_map(|part| labelled(catalog, part)))
+            .collect()
     }
-    let mut beginnings: Vec<&str> =
-        query.phrases.iter().flat_map(|phrase| beginnings(&phrase.words[0])).collect();
-    beginnings.sort_unstable();
-    beginnings.dedup();
-    let (mut batch, mut sessions) = (Batch::new(0), Vec::new());
-    for (session, title) in titles(view, selection) {
-        let lower = title.to_ascii_lowercase();
-        if !title.is_ascii() || beginnings.iter().any(|beginning| lower.contains(beginning)) {
-            batch.add_title(title);
-            sessions.push(session);
-        }
+    let catalog = selection.view.catalog();
+    let likely =
+        query.phrases.iter().flat_map(|phrase| labelled(catalog, &phrase.words[0])).sorted_unstable().dedup();
+    let mut cards: Vec<_> = likely.map(|session| catalog.card(session)).try_collect()?;
+    cards.retain(|card| selection.admits_title(card));
+    let mut titles =
+        Titles { sessions: cards.iter().map(|card| card.id).collect(), found: vec![Vec::new(); leaves] };
+    if !cards.is_empty() {
+        let mut batch = Batch::in_memory()?;
+        cards.iter().for_each(|card| batch.add_title(card.title.unwrap_or_default()));
+        titles.found = in_segment(&batch.finish()?, query)?;
     }
-    let mut found = in_layer(&batch.finish(), query)?;
-    found.iter_mut().flatten().for_each(|posting| posting.doc = sessions[posting.doc as usize]);
-    Ok(found)
+    Ok(titles)
 }
 
 /// The postings of each leaf, in the messages that satisfy its whole clause.
-fn in_layer(layer: &Layer, query: &Query) -> Result<Vec<Vec<Posting>>> {
-    let mut search = Search { layer, query, found: vec![None; query.phrases.len()] };
+fn in_segment(segment: &Segment, query: &Query) -> Result<ByLeaf> {
+    let mut search = Search { segment, query, found: vec![None; query.phrases.len()] };
     let mut leaves = Vec::new();
     for clause in &query.clauses {
         let docs =
@@ -140,7 +154,7 @@ fn in_layer(layer: &Layer, query: &Query) -> Result<Vec<Vec<Posting>>> {
 }
 
 struct Search<'a> {
-    layer: &'a Layer,
+    segment: &'a Segment,
     query: &'a Query,
     /// The postings of each phrase, once they have been read.
     found: Vec<Option<Vec<Posting>>>,
@@ -150,7 +164,7 @@ impl Search<'_> {
     fn postings(&mut self, phrase: usize) -> Result<&mut Vec<Posting>> {
         Ok(match &mut self.found[phrase] {
             Some(found) => found,
-            unread => unread.insert(postings::postings(self.layer, &self.query.phrases[phrase])?),
+            unread => unread.insert(postings::postings(self.segment, &self.query.phrases[phrase])?),
         })
     }
 
@@ -168,7 +182,7 @@ impl Search<'_> {
                 let mut spans = Vec::new();
                 for (at, phrase) in phrases.iter().enumerate() {
                     spans.extend(
-                        postings::spans(self.layer, &self.query.phrases[*phrase], &docs)?
+                        postings::spans(self.segment, &self.query.phrases[*phrase], &docs)?
                             .into_iter()
                             .map(|span| (span, at)),
                     );

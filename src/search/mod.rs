@@ -24,13 +24,13 @@ mod request;
 mod role;
 mod score;
 mod select;
+mod sift;
 mod slips;
 mod source_text;
 mod words;
 mod work;
 
-use std::cmp::Reverse;
-
+use itertools::Itertools;
 use rayon::prelude::*;
 
 pub(crate) use answer::{Answer, Hit, Match, Matched, Passage};
@@ -42,13 +42,13 @@ pub(crate) use page::Prospect;
 pub(crate) use place::Place;
 pub(crate) use rank::Ranked;
 pub(crate) use request::{Filter, Request, agent_named};
-pub(crate) use score::Candidate;
 pub(crate) use select::Selection;
-pub(crate) use work::BATCH;
 
 use self::score::Scorer;
+use crate::catalog::Card;
 use crate::error::Result;
-use crate::query::{Intent, Query};
+use crate::model::{MessageId, SessionId};
+use crate::query::{Intent, Need, Query};
 use crate::view::View;
 
 /// How many sessions are looked at message by message, and what one gains if an exchange has all the words.
@@ -58,15 +58,16 @@ const CLOSE: f32 = 1.5;
 /// Searches, or lists the latest sessions if there is no query.
 pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let selection = Selection::new(view, &request.filter)?;
-    let ranking = Ranking::new(view, &selection, request)?;
+    let mut ranking = Ranking::new(&selection, request)?;
+    ranking.look_closer()?;
     let sessions = ranking.page(ranking.scout(None).as_ref(), &ranking.sessions, request, None)?;
-    Ok(ranking.into_answer(sessions))
+    ranking.into_answer(sessions)
 }
 
 /// Every session that matches a request, best first. Paging is left to the caller.
 pub(crate) struct Ranking<'a> {
     view: &'a View,
-    selection: &'a Selection,
+    selection: &'a Selection<'a>,
     pub sessions: Vec<Ranked>,
     /// Missing in list mode.
     scorer: Option<Scorer<'a>>,
@@ -79,29 +80,28 @@ pub(crate) struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    pub fn new(view: &'a View, selection: &'a Selection, request: &Request) -> Result<Self> {
+    pub fn new(selection: &'a Selection<'a>, request: &Request) -> Result<Self> {
         let text = if request.exact { &request.query } else { request.query.trim() };
-        let mut ranking = Self::blank(view, selection, text);
+        let mut ranking = Self::blank(selection, text);
         if text.is_empty() {
-            ranking.list();
+            ranking.list()?;
             return Ok(ranking);
         }
-        crate::query::check_length(text)?;
-        match (!request.exact)
-            .then(|| Query::parse_as(text, view.settings.env.now(), request.strict))
-            .transpose()?
-        {
+        let query = match request.exact {
+            true => crate::query::check_length(text).map(|()| None),
+            false => Query::parse_as(text, selection.view.settings.env.now(), request.strict).map(Some),
+        };
+        match query? {
             Some(query) if !query.clauses.is_empty() => ranking.by_words(query, request.strict)?,
             // Punctuation such as `?.` has no words, so it can only be meant literally.
             _ => ranking.by_literal(request.strict)?,
         }
-        ranking.look_closer();
         Ok(ranking)
     }
 
-    fn blank(view: &'a View, selection: &'a Selection, query: &str) -> Self {
+    fn blank(selection: &'a Selection<'a>, query: &str) -> Self {
         Self {
-            view,
+            view: selection.view,
             selection,
             sessions: Vec::new(),
             scorer: None,
@@ -114,8 +114,8 @@ impl<'a> Ranking<'a> {
 
     /// Only the sessions that have every word. Partial matches are for filling a page, where a person
     /// sees them for what they are: not for counting, sending or spending.
-    pub fn in_full(view: &'a View, selection: &'a Selection, request: &Request) -> Result<Self> {
-        let mut ranking = Self::new(view, selection, request)?;
+    pub fn in_full(selection: &'a Selection<'a>, request: &Request) -> Result<Self> {
+        let mut ranking = Self::new(selection, request)?;
         let all = ranking.sessions.len();
         ranking.sessions.retain(|ranked| ranked.how != Match::Partial);
         if all > 0 && ranking.sessions.is_empty() {
@@ -126,21 +126,20 @@ impl<'a> Ranking<'a> {
         Ok(ranking)
     }
 
-    fn list(&mut self) {
-        let mut sessions: Vec<u32> = self.selection.active(self.view).collect();
-        sessions.sort_by_cached_key(|&session| Reverse(self.view.span(session).end));
-        self.sessions =
-            sessions.into_iter().map(|session| Ranked { session, how: Match::All, score: 1.0 }).collect();
+    fn list(&mut self) -> Result<()> {
+        let cards = self.selection.active()?.into_iter().sorted_unstable_by_key(Card::recency);
+        self.sessions = cards.map(|card| Ranked { session: card.id, how: Match::All, score: 1.0 }).collect();
+        Ok(())
     }
 
     fn by_literal(&mut self, strict: bool) -> Result<()> {
-        let (matches, literal) = exact::find(self.view, self.selection, &self.query, strict)?;
+        let (matches, literal) = exact::find(self.selection, &self.query, strict)?;
         if literal.is_folded() {
             self.notes
                 .push("no message has that text as typed; these have it with other white space.".to_owned());
         }
-        let scorer = Scorer::new(self.view, self.selection, matches);
-        self.sessions = rank::rank(&scorer, &Query::default());
+        let scorer = Scorer::new(self.selection, matches)?;
+        self.sessions = rank::rank(self.view, &scorer, &Query::default())?;
         (self.scorer, self.highlighter) = (Some(scorer), Highlighter::Literal(literal));
         Ok(())
     }
@@ -163,7 +162,7 @@ impl<'a> Ranking<'a> {
     fn try_corrected(&mut self, query: &Query) -> Result<bool> {
         let Some(text) = correct::correct(self.view.index(), query, &self.query)? else { return Ok(false) };
         let corrected = Query::parse(&text, self.view.settings.env.now())?;
-        let mut attempt = Self::blank(self.view, self.selection, &text);
+        let mut attempt = Self::blank(self.selection, &text);
         attempt.run(&corrected)?;
         if attempt.sessions.iter().any(|ranked| ranked.how == Match::All) {
             attempt.sessions.retain(|ranked| ranked.how == Match::All);
@@ -177,19 +176,24 @@ impl<'a> Ranking<'a> {
     }
 
     fn run(&mut self, query: &Query) -> Result<()> {
-        let scorer =
-            Scorer::new(self.view, self.selection, matching::find(self.view, self.selection, query)?);
-        self.sessions = rank::rank(&scorer, query);
+        let scorer = Scorer::new(self.selection, matching::find(self.selection, query)?)?;
+        self.sessions = rank::rank(self.view, &scorer, query)?;
         self.highlighter = Highlighter::words(query, scorer.rarities());
         (self.scorer, self.intent) = (Some(scorer), query.intent);
         Ok(())
     }
 
-    /// A session's matching messages, best first. In list mode they are those that a filter found.
-    pub fn candidates(&self, session: u32) -> Vec<Candidate> {
-        self.scorer
-            .as_ref()
-            .map_or_else(|| self.selection.witnesses(session), |scorer| scorer.candidates(session))
+    /// A session's matching messages. In list mode they are those that a filter found.
+    pub fn matches(&self, session: SessionId) -> Vec<MessageId> {
+        let Some(Scorer { matches, .. }) = &self.scorer else { return self.selection.witnesses(session) };
+        let mut found = Vec::new();
+        for stretches in matches.transcripts(session) {
+            matches.each_posting(stretches, |leaf, _, row| {
+                let id = stretches[0].0.run.first.transcript.message(row.n);
+                found.extend((matches.leaves[leaf].need != Need::Optional).then_some(id));
+            });
+        }
+        found
     }
 
     /// What weighs the messages of a session, also by their `meaning`. There is none in list mode.
@@ -203,26 +207,27 @@ impl<'a> Ranking<'a> {
     }
 
     /// Lifts those of the first sessions in which the words come together in one exchange.
-    fn look_closer(&mut self) {
-        let Some(scout) = self.scout(None).filter(|_| self.words() > 1) else { return };
-        let best: Vec<f32> =
-            self.sessions.par_iter().take(LOOKED_AT).map(|it| scout.evidence(it.session)).collect();
+    pub fn look_closer(&mut self) -> Result<()> {
+        let Some(scout) = self.scout(None).filter(|_| self.words() > 1) else { return Ok(()) };
+        let evidence = |it: &Ranked| Ok(scout.evidence(&self.view.catalog().session(it.session)?));
+        let best: Vec<f32> = self.sessions.par_iter().take(LOOKED_AT).map(evidence).collect::<Result<_>>()?;
         self.sessions
             .iter_mut()
             .zip(&best)
             .for_each(|(ranked, best)| ranked.score *= 1.0 + CLOSE * best * best);
         self.sessions[..best.len()].sort_by(|a, b| b.score.total_cmp(&a.score));
+        Ok(())
     }
 
     /// The answer that has `sessions` as its page.
-    pub fn into_answer(self, sessions: Vec<Matched>) -> Answer {
+    pub fn into_answer(self, sessions: Vec<Matched>) -> Result<Answer> {
         let Self { view, query, highlighter, mut notes, .. } = self;
         let mut answer =
-            Answer { sessions, total: self.sessions.len(), query, highlighter, ..Answer::empty(view) };
+            Answer { sessions, total: self.sessions.len(), query, highlighter, ..Answer::empty(view)? };
         notes.extend(answer.partial_note());
         answer.notes.splice(0..0, notes);
         let texts = answer.notes.iter_mut().chain([&mut answer.query]);
         texts.for_each(|text| view.settings.redactor.clean_in_place(text));
-        answer
+        Ok(answer)
     }
 }

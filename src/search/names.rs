@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::catalog::Label;
 use crate::model::path;
 use crate::view::View;
 
@@ -31,9 +32,8 @@ impl ProjectName {
         let folders = spellings(view, typed);
         let is_known = || {
             view.catalog()
-                .projects
-                .iter()
-                .any(|project| folders.iter().any(|folder| path::is_within(project, folder)))
+                .values(Label::Project)
+                .any(|project| folders.iter().any(|folder| path::is_within(&project, folder)))
         };
         Self { name: (!is_path && !is_known()).then(|| typed.to_lowercase()), folders }
     }

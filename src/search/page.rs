@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use super::budget::USUAL;
 use super::lead::{Lead, Scout};
 use super::reading::{Picker, Reading};
-use super::source_text::readable;
+use super::source_text::LONGEST_PARSED;
 use super::{Matched, Ranked, Ranking, Request, repeats};
+use crate::catalog::SessionEntry;
 use crate::error::Result;
 
 /// How many sessions are read before their order is settled.
@@ -26,6 +27,7 @@ const MOST_BUDGETS: usize = 32;
 /// A session that may be shown, and what has been read of it.
 pub(crate) struct Prospect {
     pub ranked: Ranked,
+    pub session: SessionEntry,
     /// How many of its messages match.
     pub(super) hit_count: usize,
     /// Those that might be read, best first.
@@ -62,7 +64,7 @@ impl Ranking<'_> {
 
         let is_open = words > 1 && limit > 0 && offset < READ_FIRST;
         let (first, rest) = sessions.split_at(if is_open { sessions.len().min(READ_FIRST) } else { 0 });
-        let mut page = self.prospects(scout, first, at_most);
+        let mut page = self.prospects(scout, first, at_most)?;
         self.read(scout, &mut page, for_order)?;
         judge.unwrap_or(&by_best_passage)(&mut page)?;
         page.sort_by(|a, b| b.ranked.score.total_cmp(&a.ranked.score));
@@ -70,13 +72,13 @@ impl Ranking<'_> {
         page.drain(..offset.min(first.len()));
         page.truncate(limit);
         let rest = &rest[offset.saturating_sub(first.len()).min(rest.len())..];
-        page.extend(self.prospects(scout, &rest[..rest.len().min(limit - page.len())], at_most));
+        page.extend(self.prospects(scout, &rest[..rest.len().min(limit - page.len())], at_most)?);
         let has_enough = hits == 0 || is_open && offset == 0 && budgets == 1;
         self.read(scout, &mut page, Depth { hits, more: if has_enough { 0 } else { at_most.more } })?;
 
         let standing = standing(page.first());
         let present = |prospect: Prospect| self.matched(standing(&prospect.ranked), prospect, hits);
-        let mut page: Vec<Matched> = page.into_par_iter().map(present).collect();
+        let mut page: Vec<Matched> = page.into_par_iter().map(present).collect::<Result<_>>()?;
         repeats::devalue(&mut page);
         let best =
             page.iter_mut().flat_map(Matched::all_passages).fold(0.0, |best, (_, it)| it.worth.max(best));
@@ -86,12 +88,25 @@ impl Ranking<'_> {
     }
 
     /// The sessions, each with the leads that reading to that `depth` could come to.
-    fn prospects(&self, scout: Option<&Scout<'_>>, sessions: &[Ranked], depth: Depth) -> Vec<Prospect> {
+    fn prospects(
+        &self,
+        scout: Option<&Scout<'_>>,
+        sessions: &[Ranked],
+        depth: Depth,
+    ) -> Result<Vec<Prospect>> {
         let prospect = |&ranked: &Ranked| {
-            let witnesses = || self.selection.witnesses(ranked.session).iter().map(Lead::witness).collect();
-            let leads = scout.map_or_else(witnesses, |scout| scout.leads(ranked.session));
+            let session = self.view.catalog().session(ranked.session)?;
+            let witnesses =
+                || self.selection.witnesses(ranked.session).into_iter().map(Lead::witness).collect();
+            let leads = scout.map_or_else(witnesses, |scout| scout.leads(&session));
             let hit_count = leads.iter().filter(|lead| lead.is_match).count();
-            Prospect { ranked, hit_count, leads: depth.select(&leads, |_| true), readings: Vec::new() }
+            Ok(Prospect {
+                ranked,
+                session,
+                hit_count,
+                leads: depth.select(&leads, |_| true),
+                readings: Vec::new(),
+            })
         };
         sessions.par_iter().map(prospect).collect()
     }
@@ -105,19 +120,21 @@ impl Ranking<'_> {
         scores.sort_unstable_by(|a, b| b.total_cmp(a));
         let bar = scores.get(depth.more).copied().unwrap_or(0.0);
 
-        let (view, picker) = (self.view, Picker::new(self.view, &self.highlighter, scout));
-        let entry = |lead: &Lead| &view.catalog().entries[lead.entry as usize];
+        let (view, picker) = (self.view, Picker::new(&self.highlighter, scout));
         // A huge record is searched for its best match, which says nothing about any other message in it.
-        let is_small = |lead: &Lead| readable(view, entry(lead), lead.n).is_some();
-        prospects.par_iter_mut().try_for_each(|Prospect { ranked, leads, readings, .. }| {
+        let is_small = |lead: &Lead| {
+            view.index().rows(lead.transcript).get(lead.n).is_some_and(|row| row.size() <= LONGEST_PARSED)
+        };
+        prospects.par_iter_mut().try_for_each(|Prospect { ranked, session, leads, readings, .. }| {
             let mut wanted =
                 depth.select(leads, |lead| lead.score * standing(ranked) > bar && is_small(lead));
-            wanted
-                .retain(|lead| !readings.iter().any(|it| (it.lead.entry, it.lead.n) == (lead.entry, lead.n)));
-            wanted.sort_by_key(|lead| (lead.entry, lead.n));
-            for leads in wanted.chunk_by(|a, b| a.entry == b.entry) {
-                let mut fetcher = view.fetcher(entry(&leads[0]));
-                for &lead in leads {
+            wanted.retain(|lead| !readings.iter().any(|it| it.lead.message() == lead.message()));
+            wanted.sort_by_key(|lead| lead.n);
+            for entry in
+                session.parts().filter(|entry| wanted.iter().any(|lead| lead.transcript == entry.id()))
+            {
+                let mut fetcher = view.fetcher(entry);
+                for &lead in wanted.iter().filter(|lead| lead.transcript == entry.id()) {
                     readings.push(picker.read(&mut fetcher, lead)?);
                 }
             }

@@ -1,16 +1,15 @@
 //! Where a message stands, and what it is.
 
-use crate::error::{Error, Result};
-use crate::model::{Kind, Outcome, Time};
-use crate::view::View;
+use crate::error::Result;
+use crate::model::{Kind, Outcome, Time, TranscriptId};
+use crate::view::Fetcher;
 
 /// A message of an answer.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Place {
     /// The transcript that holds it, in a form that `read-session` accepts.
     pub file: String,
-    /// That transcript's position in the catalog of the view that gave this answer.
-    pub entry: u32,
+    pub transcript: TranscriptId,
     pub n: u32,
     pub kind: Kind,
     /// The tool that was called or that answered; for a summary, the field.
@@ -23,18 +22,16 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// That of message `n` of the entry at position `at` of the catalog.
-    pub(super) fn of(view: &View, at: u32, n: u32, outcome: Option<Outcome>) -> Result<Self> {
-        let (entry, index) = (&view.catalog().entries[at as usize], view.index());
-        let (doc, detail) =
-            index.doc(entry, n).ok_or_else(|| Error::damaged_index("a hit has no document"))?;
+    /// That of message `n` of the transcript that `fetcher` reads.
+    pub(super) fn of(fetcher: &Fetcher<'_>, n: u32, outcome: Option<Outcome>) -> Result<Self> {
+        let (entry, row) = (fetcher.entry, fetcher.row(n)?);
         Ok(Self {
             file: entry.stream.name(),
-            entry: at,
+            transcript: entry.id(),
             n,
-            kind: doc.kind(),
-            tool: index.tool(entry, n).map(|tool| view.settings.redactor.clean(tool).into_owned()),
-            time: detail.time(),
+            kind: row.kind(),
+            tool: row.tool().map(|tool| fetcher.view.settings.redactor.clean(tool).into_owned()),
+            time: row.time(),
             abandoned: entry.facts.is_abandoned(n),
             outcome,
         })

@@ -1,7 +1,7 @@
-//! Finds one phrase in one layer.
+//! Finds one phrase in one segment.
 
 use crate::error::Result;
-use crate::index::{Layer, WHOLE};
+use crate::index::{Field, Segment, WHOLE};
 use crate::query::{Pattern, Phrase, Word};
 use crate::text::Separator;
 
@@ -32,17 +32,17 @@ pub(super) struct Span {
 }
 
 /// The documents that have a phrase, in order.
-pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
+pub(super) fn postings(segment: &Segment, phrase: &Phrase) -> Result<Vec<Posting>> {
     if let [word] = &phrase.words[..]
         && word.parts.is_empty()
         && word.separator == Separator::Apart
     {
-        return by_pattern(layer, &word.pattern);
+        return by_pattern(segment, &word.pattern);
     }
-    let docs = with_all(layer, &phrase.words)?;
+    let docs = with_all(segment, &phrase.words)?;
     let mut found = Vec::new();
     for docs in docs.chunks(DOCS_AT_ONCE) {
-        found.extend(spans(layer, phrase, docs)?.iter().map(|span| Posting {
+        found.extend(spans(segment, phrase, docs)?.iter().map(|span| Posting {
             doc: span.doc,
             count: 1.0,
             quality: span.quality,
@@ -51,24 +51,25 @@ pub(super) fn postings(layer: &Layer, phrase: &Phrase) -> Result<Vec<Posting>> {
     if phrase.may_scatter {
         found.extend(docs.iter().map(|&doc| Posting { doc, count: 0.5, quality: SCATTERED }));
     }
-    Ok(merged(found, layer))
+    Ok(merged(found, segment))
 }
 
 /// Every occurrence of a phrase in `docs`, in order.
-pub(super) fn spans(layer: &Layer, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
-    in_sequence(layer, &phrase.words, docs, None)
+pub(super) fn spans(segment: &Segment, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
+    in_sequence(segment, &phrase.words, docs, None)
 }
 
-/// The terms of a layer that a pattern matches, each with its quality.
-pub(super) fn terms(layer: &Layer, pattern: &Pattern) -> Result<Vec<(String, f32)>> {
-    let mut terms = pattern.start.as_ref().map_or(Ok(Vec::new()), |start| layer.terms(start))?;
+/// The terms of a segment that a pattern matches, each with its quality.
+pub(super) fn terms(segment: &Segment, pattern: &Pattern) -> Result<Vec<(String, f32)>> {
+    let mut terms =
+        pattern.start.as_ref().map_or(Ok(Vec::new()), |start| segment.terms(Field::Text, start))?;
     for form in pattern
         .forms
         .iter()
         .filter(|form| pattern.start.as_ref().is_none_or(|start| !form.starts_with(start)))
     {
         for term in [form.clone(), format!("{form}{WHOLE}")] {
-            terms.extend((layer.frequency(&term)? > 0).then_some(term));
+            terms.extend((segment.frequency(&term)? > 0).then_some(term));
         }
     }
     Ok(terms
@@ -77,25 +78,25 @@ pub(super) fn terms(layer: &Layer, pattern: &Pattern) -> Result<Vec<(String, f32
         .collect())
 }
 
-fn by_pattern(layer: &Layer, pattern: &Pattern) -> Result<Vec<Posting>> {
+fn by_pattern(segment: &Segment, pattern: &Pattern) -> Result<Vec<Posting>> {
     let mut found = Vec::new();
-    for (term, quality) in terms(layer, pattern)? {
+    for (term, quality) in terms(segment, pattern)? {
         let share = if term.ends_with(WHOLE) { 0.5 } else { 1.0 };
-        layer.each_doc(&term, |doc, count| {
+        segment.each_doc(Field::Text, &term, |doc, count| {
             found.push(Posting { doc, count: count as f32 * share, quality })
         })?;
     }
-    Ok(merged(found, layer))
+    Ok(merged(found, segment))
 }
 
 /// One posting for each document, in order.
-fn merged(mut postings: Vec<Posting>, layer: &Layer) -> Vec<Posting> {
+fn merged(mut postings: Vec<Posting>, segment: &Segment) -> Vec<Posting> {
     let add = |sum: &mut Posting, more: &Posting| {
         (sum.count, sum.quality) = (sum.count + more.count, sum.quality.max(more.quality))
     };
     // Many postings are quicker to drop into a slot for each document than to sort.
-    if postings.len() > layer.docs().len() / 8 && !postings.is_sorted_by_key(|posting| posting.doc) {
-        let mut slots = vec![u32::MAX; layer.docs().len()];
+    if postings.len() > segment.docs() as usize / 8 && !postings.is_sorted_by_key(|posting| posting.doc) {
+        let mut slots = vec![u32::MAX; segment.docs() as usize];
         for at in 0..postings.len() {
             let posting = postings[at];
             match &mut slots[posting.doc as usize] {
@@ -111,13 +112,13 @@ fn merged(mut postings: Vec<Posting>, layer: &Layer) -> Vec<Posting> {
 }
 
 /// The documents that have every word, whole or in parts, in any order.
-fn with_all(layer: &Layer, words: &[Word]) -> Result<Vec<u32>> {
+fn with_all(segment: &Segment, words: &[Word]) -> Result<Vec<u32>> {
     let mut common: Option<Vec<u32>> = None;
     for word in words {
         let mut docs: Vec<u32> =
-            by_pattern(layer, &word.pattern)?.iter().map(|posting| posting.doc).collect();
+            by_pattern(segment, &word.pattern)?.iter().map(|posting| posting.doc).collect();
         if !word.parts.is_empty() {
-            docs = union(docs, with_all(layer, &word.parts)?);
+            docs = union(docs, with_all(segment, &word.parts)?);
         }
         if let Some(common) = &common {
             retain_by_presence(&mut docs, |doc| *doc, common, true);
@@ -130,14 +131,14 @@ fn with_all(layer: &Layer, words: &[Word]) -> Result<Vec<u32>> {
 }
 
 /// The places in `docs` where `words` follow one another, and follow what comes `after`, if anything.
-fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
+fn in_sequence(segment: &Segment, words: &[Word], docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
     let Some((first, rest)) = words.split_first().filter(|_| !docs.is_empty()) else { return Ok(Vec::new()) };
-    let mut sequence = occurrences(layer, first, docs, after)?;
+    let mut sequence = occurrences(segment, first, docs, after)?;
     for word in rest {
         let mut docs: Vec<u32> = sequence.iter().map(|span| span.doc).collect();
         docs.dedup();
         sequence.sort_by_key(|span| (span.doc, span.last));
-        let next = occurrences(layer, word, &docs, Some(&sequence))?;
+        let next = occurrences(segment, word, &docs, Some(&sequence))?;
         let (mut longer, mut candidates) = (Vec::new(), &next[..]);
         for span in sequence {
             let wanted = (span.doc, span.last + 1);
@@ -156,27 +157,28 @@ fn in_sequence(layer: &Layer, words: &[Word], docs: &[u32], after: Option<&[Span
 }
 
 /// The places in `docs` of one word, whole or as its parts.
-fn occurrences(layer: &Layer, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
-    let mut spans = in_sequence(layer, &word.parts, docs, after)?;
+fn occurrences(segment: &Segment, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
+    let mut spans = in_sequence(segment, &word.parts, docs, after)?;
     // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
     let wanted = Some(word.separator).filter(|separator| after.is_some() || *separator != Separator::Apart);
-    for (term, quality) in terms(layer, &word.pattern)? {
+    for (term, quality) in terms(segment, &word.pattern)? {
         let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
         // Most uses of a common word follow nothing that matters, and are dropped at once.
         let mut before = after.filter(|_| !is_whole);
-        layer.each_place(&term, docs, |doc, place| {
-            if before.as_mut().is_some_and(|before| !follows(before, doc, place.position())) {
+        segment.each_position(&term, docs, |doc, position| {
+            if before.as_mut().is_some_and(|before| !follows(before, doc, position)) {
                 return;
             }
             match spans.last_mut() {
-                Some(span) if is_open && span.doc == doc => span.last = place.position(),
+                Some(span) if is_open && span.doc == doc => span.last = position,
                 _ => {
-                    let quality = if wanted.is_none_or(|separator| separator == place.separator()) {
-                        quality
-                    } else {
-                        quality * OTHER_SEPARATOR
-                    };
-                    spans.push(Span { doc, first: place.position(), last: place.position(), quality });
+                    let quality =
+                        if wanted.is_none_or(|separator| separator == segment.separator(doc, position)) {
+                            quality
+                        } else {
+                            quality * OTHER_SEPARATOR
+                        };
+                    spans.push(Span { doc, first: position, last: position, quality });
                 }
             }
             is_open = is_whole && !is_open;

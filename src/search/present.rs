@@ -6,6 +6,7 @@ use super::excerpt::{Core, line_around};
 use super::reading::{Pick, Reading};
 use super::role::Role;
 use super::{Hit, Matched, Passage, Prospect, Ranked, Ranking, emphasis};
+use crate::error::Result;
 use crate::text::{Cut, Seam};
 
 /// What is left of a passage's worth for each better one in its session: of any role, of the same,
@@ -21,9 +22,9 @@ impl Ranking<'_> {
     pub(super) fn matched(
         &self,
         standing: f32,
-        Prospect { ranked, hit_count, readings, .. }: Prospect,
+        Prospect { ranked, session, hit_count, readings, .. }: Prospect,
         most: usize,
-    ) -> Matched {
+    ) -> Result<Matched> {
         let (mut hits, mut passages) = (Vec::<Hit>::new(), Vec::new());
         for (reading, pick, worth) in in_order(&readings).into_iter().filter(|_| most > 0) {
             let passage = self.passage(reading, pick, worth * standing);
@@ -34,8 +35,17 @@ impl Ranking<'_> {
                 passages.push((reading.place.clone(), passage));
             }
         }
-        let Ranked { session: key, how, score } = ranked;
-        Matched { session: self.view.describe(key), key, how, score, hit_count, hits, passages }
+        let Ranked { how, score, .. } = ranked;
+        let is_id_unique = self.view.named(&session.name)?.len() == 1;
+        Ok(Matched {
+            session: self.view.describe(&session)?,
+            is_id_unique,
+            how,
+            score,
+            hit_count,
+            hits,
+            passages,
+        })
     }
 
     fn hit(&self, reading: &Reading, pick: &Pick, passage: Passage) -> Hit {
@@ -82,7 +92,7 @@ impl Ranking<'_> {
 fn in_order(readings: &[Reading]) -> Vec<(&Reading, &Pick, f32)> {
     let mut left: Vec<_> =
         readings.iter().flat_map(|it| it.picks.iter().map(move |pick| (it, pick, pick.score))).collect();
-    left.sort_by_key(|(reading, ..)| (reading.lead.entry, Reverse(reading.lead.n)));
+    left.sort_by_key(|(reading, ..)| (reading.rank, Reverse(reading.lead.n)));
     left.sort_by(|a, b| b.2.total_cmp(&a.2));
     put_later_first(&mut left);
     let mut of_role = [0; Role::COUNT];
@@ -105,7 +115,7 @@ fn put_later_first(passages: &mut [(&Reading, &Pick, f32)]) {
     let overrules = |&at: &usize| {
         let (other, its, its_score) = passages[at];
         other.place.kind == best.place.kind
-            && other.lead.entry == best.lead.entry
+            && other.rank == best.rank
             && !other.place.abandoned
             && pick.words != 0
             && its.words & pick.words == pick.words

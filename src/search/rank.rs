@@ -1,14 +1,15 @@
 //! Orders sessions: their scores, lifted by what else is known about them.
 
-use std::cmp::Reverse;
-
+use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::score::Scratch;
 use super::{Match, Scorer};
-use crate::model::{Period, Time, path};
+use crate::catalog::{Catalog, Label};
+use crate::error::Result;
+use crate::model::{Period, SessionId, Time};
 use crate::query::{Expr, Need, Query};
-use crate::text::tokenize;
 use crate::view::View;
 
 /// What today's session gains over a very old one. Half of it is gone after [`HALF_LIFE`].
@@ -29,28 +30,27 @@ const SUCCESS: f32 = 0.02;
 /// A session's place in an answer.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Ranked {
-    pub session: u32,
+    pub session: SessionId,
     pub how: Match,
     pub score: f32,
 }
 
 /// Every session that has any word of substance, best first.
-pub(super) fn rank(scorer: &Scorer<'_>, query: &Query) -> Vec<Ranked> {
-    let (view, matches) = (scorer.view, &scorer.matches);
+pub(super) fn rank(view: &View, scorer: &Scorer<'_>, query: &Query) -> Result<Vec<Ranked>> {
+    let matches = &scorer.matches;
     let of_substance =
         matches.leaves.iter().zip(&matches.sessions).filter(|(leaf, _)| leaf.need == Need::Required);
-    let mut sessions: Vec<u32> = of_substance.flat_map(|(_, sessions)| sessions).copied().collect();
-    sessions.sort();
-    sessions.dedup();
+    let sessions: Vec<SessionId> =
+        of_substance.flat_map(|(_, sessions)| sessions).copied().sorted().dedup().collect();
 
-    let (now, projects) = (view.settings.env.now(), named_projects(view, query));
+    let (now, named) = (view.settings.env.now(), in_named_projects(view.catalog(), query));
     let mut needed: Vec<usize> =
         matches.leaves.iter().filter(|leaf| leaf.need != Need::Optional).map(|leaf| leaf.clause).collect();
     needed.dedup();
-    let place = |scratch: &mut Scratch, session: u32| {
-        let (score, span) = (scorer.score(session, scratch, drop), view.span(session));
-        let project = projects.first().and_then(|_| view.project(session)).map(path::name);
-        let naming = projects.iter().find(|(name, _)| Some(*name) == project).map(|(_, clause)| *clause);
+    let place = |scratch: &mut Scratch, session| {
+        let card = view.catalog().card(session)?;
+        let (score, span) = (scorer.score(&card, scratch), card.span);
+        let naming = named.get(&session).copied();
         // Being in the project that a word names is as good as having the word.
         let is_complete = needed.iter().all(|&clause| score.satisfied[clause] || naming == Some(clause));
         let lifts = [
@@ -61,18 +61,24 @@ pub(super) fn rank(scorer: &Scorer<'_>, query: &Query) -> Vec<Ranked> {
                 .period
                 .map_or(0.0, |period| NAMED_TIME * fading(distance(period, span), NAMED_TIME_HALF_LIFE)),
             naming.map_or(0.0, |_| NAMED_PROJECT),
-            if view.is_automated(session) { AUTOMATED - 1.0 } else { 0.0 },
-            if view.summary(session).is_some_and(|summary| summary.outcome == "yes") { SUCCESS } else { 0.0 },
+            if card.is_automated { AUTOMATED - 1.0 } else { 0.0 },
+            if card.is_success { SUCCESS } else { 0.0 },
         ];
         let score = lifts.iter().fold(score.value, |score, lift| score * (1.0 + lift));
-        (Ranked { session, how: if is_complete { Match::All } else { Match::Partial }, score }, span.end)
+        Ok((
+            Ranked { session, how: if is_complete { Match::All } else { Match::Partial }, score },
+            card.recency(),
+        ))
     };
-    let mut ranked: Vec<_> =
-        sessions.into_par_iter().with_min_len(256).map_init(Scratch::default, place).collect();
-    ranked.sort_by(|(a, a_end), (b, b_end)| {
-        b.score.total_cmp(&a.score).then(Reverse(a_end).cmp(&Reverse(b_end)))
+    let mut ranked: Vec<_> = sessions
+        .into_par_iter()
+        .with_min_len(256)
+        .map_init(Scratch::default, place)
+        .collect::<Result<_>>()?;
+    ranked.sort_unstable_by(|(a, a_recency), (b, b_recency)| {
+        b.score.total_cmp(&a.score).then_with(|| a_recency.cmp(b_recency))
     });
-    ranked.into_iter().map(|(ranked, _)| ranked).collect()
+    Ok(ranked.into_iter().map(|(ranked, _)| ranked).collect())
 }
 
 fn fading(millis: i64, half_life: f32) -> f32 {
@@ -84,30 +90,15 @@ fn distance(a: Period, b: Period) -> i64 {
     a.start.0.saturating_sub(b.end.0).max(b.start.0.saturating_sub(a.end.0))
 }
 
-/// The known projects that a clause of the query names, each with that clause.
-fn named_projects<'a>(view: &'a View, query: &Query) -> Vec<(&'a str, usize)> {
-    let typed = query.clauses.iter().zip(0..).filter_map(|(clause, at)| match clause.expr {
+/// The sessions of the projects that a clause of the query names, each with the first such clause.
+fn in_named_projects(catalog: &Catalog, query: &Query) -> FxHashMap<SessionId, usize> {
+    let typed = query.clauses.iter().enumerate().rev().filter_map(|(at, clause)| match clause.expr {
         Expr::Phrase(phrase) if clause.need == Need::Required => Some((&query.phrases[phrase].words, at)),
         _ => None,
     });
-    let typed: Vec<(String, usize)> =
-        typed.map(|(words, at)| (words.iter().map(|word| &*word.pattern.typed).collect(), at)).collect();
-    let projects = view
-        .catalog()
-        .entries
-        .iter()
-        .filter_map(|entry| entry.facts.folders.first().filter(|_| entry.stream.machine.is_some()));
-    let names = view
-        .catalog()
-        .projects
-        .iter()
-        .map(String::as_str)
-        .chain(projects.map(|folder| folder.project()))
-        .map(path::name);
-    let naming = |name: &'a str| {
-        let mut folded = String::new();
-        tokenize(name, |token| folded.push_str(if token.is_whole { "" } else { token.text }));
-        typed.iter().find(|(words, _)| *words == folded).map(|(_, clause)| (name, *clause))
-    };
-    names.collect::<rustc_hash::FxHashSet<_>>().into_iter().filter_map(naming).collect()
+    let sessions = typed.flat_map(|(words, at)| {
+        let name: String = words.iter().map(|word| &*word.pattern.typed).collect();
+        catalog.labelled(Label::ProjectName, &name).map(move |session| (session, at))
+    });
+    sessions.collect()
 }

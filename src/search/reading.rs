@@ -16,7 +16,7 @@ use crate::calls;
 use crate::error::Result;
 use crate::model::Kind;
 use crate::text::{Cut, Seams, Size};
-use crate::view::{Fetcher, View};
+use crate::view::Fetcher;
 
 /// The most passages that are taken from one message.
 const MOST: usize = 3;
@@ -35,6 +35,8 @@ pub(crate) struct Reading {
     pub(super) place: Place,
     pub(super) work: Work,
     pub(super) text: Text,
+    /// Its transcript's [`rank`](crate::catalog::Placement::rank).
+    pub(super) rank: u32,
     /// Its best passages, best first and apart. There is always one.
     pub picks: Vec<Pick>,
     /// What the best of them says for its session.
@@ -55,7 +57,6 @@ pub(crate) struct Pick {
 
 /// Reads messages for one query.
 pub(super) struct Picker<'a> {
-    view: &'a View,
     highlighter: &'a Highlighter,
     /// Missing in list mode.
     scout: Option<&'a Scout<'a>>,
@@ -71,23 +72,27 @@ struct WordMatch {
 }
 
 impl<'a> Picker<'a> {
-    pub fn new(view: &'a View, highlighter: &'a Highlighter, scout: Option<&'a Scout<'a>>) -> Self {
-        Self { view, highlighter, scout, lanes: scout.map(Scout::lanes_of_phrases).unwrap_or_default() }
+    pub fn new(highlighter: &'a Highlighter, scout: Option<&'a Scout<'a>>) -> Self {
+        Self { highlighter, scout, lanes: scout.map(Scout::lanes_of_phrases).unwrap_or_default() }
     }
 
     pub fn read(&self, fetcher: &mut Fetcher<'_>, lead: Lead) -> Result<Reading> {
-        let text = Text::read(self.view, fetcher, lead.n, self.highlighter)?;
-        // Spilled output is shown where its preview stands.
-        let (at, n, work) = match fetcher.entry().preview {
-            Some((at, n)) => {
-                let holder = &self.view.catalog().entries[at as usize];
-                (at, n, Work::of(self.view, &mut self.view.fetcher(holder), n)?)
-            }
-            None => (lead.entry, lead.n, Work::of(self.view, fetcher, lead.n)?),
+        let (view, entry) = (fetcher.view, fetcher.entry);
+        let text = Text::read(fetcher, lead.n, self.highlighter)?;
+        let locate = |fetcher: &mut Fetcher<'_>, n| {
+            let work = Work::of(fetcher, n)?;
+            Place::of(fetcher, n, work.outcome).map(|place| (place, work))
         };
-        let place = Place::of(self.view, at, n, work.outcome)?;
-        let mut reading = Reading { lead, place, work, text, picks: Vec::new(), evidence: 0.0 };
-        let mut options = self.options(&reading);
+        // Spilled output is shown where its preview stands.
+        let (place, work) = match entry.place.preview {
+            Some(preview) => {
+                locate(&mut view.fetcher(&view.catalog().transcript(preview.transcript)?), preview.n)?
+            }
+            None => locate(fetcher, lead.n)?,
+        };
+        let mut reading =
+            Reading { lead, place, work, text, rank: entry.place.rank, picks: Vec::new(), evidence: 0.0 };
+        let mut options = self.options(&reading, fetcher.row(lead.n)?.fingerprint());
         reading.evidence = lead.trust * options.iter().fold(0.0, |best, option| option.score.max(best));
         let likeness = Likeness::of(&reading, self.scout.map(|scout| scout.intent).unwrap_or_default());
         options.iter_mut().for_each(|option| option.score *= lead.fitness * likeness.factor(option));
@@ -102,9 +107,10 @@ impl<'a> Picker<'a> {
     }
 
     /// Every passage that could be cut from a message, each scored by how much of the query it has.
-    fn options(&self, reading: &Reading) -> Vec<Pick> {
+    fn options(&self, reading: &Reading, fingerprint: u64) -> Vec<Pick> {
         let (lead, text) = (&reading.lead, &reading.text.text);
-        let (found, nearness) = (self.found(&self.highlighter.marks(text)), self.nearness(reading));
+        let (found, nearness) =
+            (self.found(&self.highlighter.marks(text)), self.nearness(&reading.text, fingerprint));
         let heading = if lead.role == Role::Output { calls::heading_length(text) } else { 0 };
         let start = if found.last().is_some_and(|last| last.span.start < heading) { 0 } else { heading };
         let weights = self.scout.map(|scout| scout.weights(lead.role)).unwrap_or_default();
@@ -147,13 +153,9 @@ impl<'a> Picker<'a> {
         found.collect()
     }
 
-    fn nearness(&self, Reading { lead, text, .. }: &Reading) -> Vec<(Range<usize>, f32)> {
+    fn nearness(&self, text: &Text, fingerprint: u64) -> Vec<(Range<usize>, f32)> {
         let meaning = self.scout.and_then(|scout| scout.meaning).filter(|_| text.offset == 0);
-        let doc = self.view.index().doc(&self.view.catalog().entries[lead.entry as usize], lead.n);
-        meaning
-            .zip(doc)
-            .map(|(meaning, (_, it))| meaning.of_passages(it.fingerprint, &text.text))
-            .unwrap_or_default()
+        meaning.map(|meaning| meaning.of_passages(fingerprint, &text.text)).unwrap_or_default()
     }
 }
 

@@ -7,10 +7,11 @@
 use super::Selection;
 use super::matching::{Leaf, Matches};
 use super::postings::Posting;
-use crate::index::{Doc, Entry, Weight};
+use crate::catalog::Card;
+use crate::error::Result;
+use crate::index::{Shape, Weight};
 use crate::model::Kind;
 use crate::query::Need;
-use crate::view::View;
 
 /// BM25's `k1` and `b`: how soon repeating a word stops helping, and how much length counts against.
 const MESSAGE: Bm25 = Bm25 { saturation: 0.7, length: 0.3 };
@@ -37,15 +38,6 @@ impl Bm25 {
 
 fn rarity(found: usize, all: usize) -> f32 {
     (1.0 + (all.saturating_sub(found) as f32 + 0.5) / (found as f32 + 0.5)).ln()
-}
-
-/// A matching message.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Candidate {
-    /// Its transcript's position in the catalog.
-    pub entry: u32,
-    pub n: u32,
-    pub score: f32,
 }
 
 /// What scoring found out about a session.
@@ -77,9 +69,8 @@ pub(super) struct Scratch {
 }
 
 /// Scores sessions against what was found.
-pub(crate) struct Scorer<'a> {
-    pub(super) view: &'a View,
-    pub(super) matches: Matches,
+pub(super) struct Scorer<'a> {
+    pub matches: Matches<'a>,
     /// For each leaf, how rare it is among messages and among sessions.
     rarities: Vec<(f32, f32)>,
     message_length: f32,
@@ -87,140 +78,92 @@ pub(crate) struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    pub(super) fn new(view: &'a View, selection: &Selection, matches: Matches) -> Self {
-        let parts = selection.sessions.iter().flat_map(|&session| view.parts(session));
-        let (messages, words) = parts.fold((0, 0.0), |(messages, words), entry| {
-            (messages + entry.facts.messages as usize, words + length(entry))
-        });
+    pub fn new(selection: &Selection<'_>, matches: Matches<'a>) -> Result<Self> {
+        let totals = selection.totals()?;
         let of_leaf = |(at, leaf): (usize, &Leaf)| {
-            let found = matches.layers.iter().map(|layer| layer[at].len()).sum();
+            let found = matches.segments.iter().map(|segment| segment[at].len()).sum();
             let share = if leaf.need == Need::Optional { OPTIONAL } else { 1.0 };
             (
-                share * rarity(found, messages),
-                share * rarity(matches.sessions[at].len(), selection.sessions.len()),
+                share * rarity(found, totals.messages as usize),
+                share * rarity(matches.sessions[at].len(), totals.sessions as usize),
             )
         };
         let rarities = matches.leaves.iter().enumerate().map(of_leaf).collect();
-        let mean = |count: usize| (words / count.max(1) as f64).max(1.0) as f32;
-        Self {
-            view,
+        let mean = |count: u64| (words(totals.length) / count.max(1) as f64).max(1.0) as f32;
+        Ok(Self {
             matches,
             rarities,
-            message_length: mean(messages),
-            session_length: mean(selection.sessions.len()),
-        }
+            message_length: mean(totals.messages),
+            session_length: mean(totals.sessions),
+        })
     }
 
     /// How rare a leaf is among messages.
-    pub(super) fn rarity(&self, leaf: usize) -> f32 {
+    pub fn rarity(&self, leaf: usize) -> f32 {
         self.rarities[leaf].0
     }
 
     /// Each phrase that is needed, with how rare it is.
-    pub(super) fn rarities(&self) -> impl Iterator<Item = (usize, f32)> {
+    pub fn rarities(&self) -> impl Iterator<Item = (usize, f32)> {
         let needed =
             self.matches.leaves.iter().zip(&self.rarities).filter(|(leaf, _)| leaf.need != Need::Optional);
         needed.map(|(leaf, (rarity, _))| (leaf.phrase, *rarity))
     }
 
-    /// A session's matching messages, best first.
-    pub fn candidates(&self, session: u32) -> Vec<Candidate> {
-        let mut candidates = Vec::new();
-        self.score(session, &mut Scratch::default(), |candidate| candidates.push(candidate));
-        // Entries come in the session's order, and ties go to what was said first.
-        candidates
-            .chunk_by_mut(|a, b| a.entry == b.entry)
-            .for_each(|found| found.sort_by_key(|found| found.n));
-        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-        candidates
-    }
-
-    /// Scores a session, and calls `each` with its matching messages.
-    pub(super) fn score(
-        &self,
-        session: u32,
-        scratch: &mut Scratch,
-        mut each: impl FnMut(Candidate),
-    ) -> Score {
-        let leaves = &self.matches.leaves;
-        scratch.totals.clear();
-        scratch.totals.resize(leaves.len(), (0.0, 0.0));
-        let (mut best, mut together) = self.score_title(session, scratch);
-        let mut words = 0.0;
-        for &at in &self.view.group(session).entries {
-            let entry = &self.view.catalog().entries[at as usize];
-            words += if entry.shadowed { 0.0 } else { length(entry) };
-            self.score_messages(entry, scratch);
-            for n in scratch.touched.drain(..) {
-                let cell = std::mem::take(&mut scratch.cells[n as usize]);
-                let score = cell.score * if entry.facts.is_abandoned(n) { ABANDONED } else { 1.0 };
-                (best, together) = (best.max(score), together.max(cell.clauses));
-                if cell.clauses > 0 {
-                    each(Candidate { entry: at, n, score });
+    pub fn score(&self, card: &Card<'_>, scratch: &mut Scratch) -> Score {
+        let (leaves, Scratch { cells, touched, totals }) = (&self.matches.leaves, scratch);
+        totals.clear();
+        totals.resize(leaves.len(), (0.0, 0.0));
+        let (mut best, mut together) = self.score_title(card, totals);
+        for stretches in self.matches.transcripts(card.id) {
+            let (last, _) = &stretches[stretches.len() - 1];
+            cells.resize(cells.len().max(last.run.first.n as usize + last.run.docs.len()), Cell::default());
+            self.matches.each_posting(stretches, |leaf, posting, row| {
+                let cell = &mut cells[row.n as usize];
+                if cell.last_clause == 0 {
+                    touched.push(row.n);
                 }
+                self.count(leaf, posting, row.shape(), cell, &mut totals[leaf]);
+            });
+            for n in touched.drain(..) {
+                let cell = std::mem::take(&mut cells[n as usize]);
+                let is_abandoned = last.abandoned.iter().any(|range| range.contains(&n));
+                best = best.max(cell.score * if is_abandoned { ABANDONED } else { 1.0 });
+                together = together.max(cell.clauses);
             }
         }
 
         let mut satisfied = vec![false; leaves.last().map_or(0, |leaf| leaf.clause + 1)];
         let mut whole = 0.0;
-        for ((leaf, (_, rarity)), (count, quality)) in leaves.iter().zip(&self.rarities).zip(&scratch.totals)
-        {
+        for ((leaf, (_, rarity)), (count, quality)) in leaves.iter().zip(&self.rarities).zip(&*totals) {
             satisfied[leaf.clause] |= *count > 0.0;
-            whole += rarity * quality * SESSION.weigh(*count, words as f32 / self.session_length);
+            whole += rarity
+                * quality
+                * SESSION.weigh(*count, words(card.totals.length) as f32 / self.session_length);
         }
         Score { value: best + SESSION_SHARE * whole, satisfied, together }
     }
 
-    fn score_title(&self, session: u32, scratch: &mut Scratch) -> (f32, u16) {
-        let (mut cell, title) = (Cell::default(), Doc::new(Kind::User, Weight::TITLE, 0));
-        for (leaf, titles) in self.matches.titles.iter().enumerate() {
-            if let Ok(at) = titles.binary_search_by_key(&session, |posting| posting.doc) {
-                self.count(leaf, &titles[at], title, &mut cell, &mut scratch.totals[leaf]);
+    fn score_title(&self, card: &Card<'_>, totals: &mut [(f32, f32)]) -> (f32, u16) {
+        let (titles, mut cell) = (&self.matches.titles, Cell::default());
+        let Ok(doc) = titles.sessions.binary_search(&card.id) else { return (0.0, 0) };
+        for (leaf, postings) in titles.found.iter().enumerate() {
+            if let Ok(at) = postings.binary_search_by_key(&doc, |posting| posting.doc as usize) {
+                let shape = Shape::new(Kind::User, Weight::TITLE, 0, false);
+                self.count(leaf, &postings[at], shape, &mut cell, &mut totals[leaf]);
             }
         }
         (cell.score, cell.clauses)
     }
 
-    fn score_messages(&self, entry: &Entry, Scratch { cells, touched, totals }: &mut Scratch) {
-        cells.resize(cells.len().max(entry.facts.messages as usize + 1), Cell::default());
-        self.each_posting(entry, |leaf, n, posting, doc| {
-            let cell = &mut cells[n as usize];
-            if cell.last_clause == 0 {
-                touched.push(n);
-            }
-            self.count(leaf, posting, doc, cell, &mut totals[leaf]);
-        });
-    }
-
-    /// Calls `each` with every leaf that a message of the entry has, and that message's position.
-    #[inline]
-    pub(super) fn each_posting(&self, entry: &Entry, mut each: impl FnMut(usize, u32, &Posting, Doc)) {
-        let index = self.view.index();
-        for piece in &entry.pieces {
-            let layer = index.position(piece);
-            let docs = index.layers[layer].docs();
-            for (leaf, postings) in self.matches.layers[layer].iter().enumerate() {
-                let from = postings.partition_point(|posting| posting.doc < piece.docs.start);
-                for posting in postings[from..].iter().take_while(|posting| posting.doc < piece.docs.end) {
-                    each(
-                        leaf,
-                        piece.first_n + posting.doc - piece.docs.start,
-                        posting,
-                        docs[posting.doc as usize],
-                    );
-                }
-            }
-        }
-    }
-
     /// Adds a posting to its message and its session.
     #[inline]
-    fn count(&self, leaf: usize, posting: &Posting, doc: Doc, cell: &mut Cell, total: &mut (f32, f32)) {
-        let weight = doc.weight();
+    fn count(&self, leaf: usize, posting: &Posting, shape: Shape, cell: &mut Cell, total: &mut (f32, f32)) {
+        let weight = shape.weight();
         let worth = self.rarities[leaf].0
             * posting.quality
             * weight
-            * MESSAGE.weigh(posting.count, doc.words() / self.message_length);
+            * MESSAGE.weigh(posting.count, shape.words() / self.message_length);
         let Leaf { clause, need, .. } = self.matches.leaves[leaf];
         cell.score += worth;
         cell.clauses += u16::from(need != Need::Optional && cell.last_clause != clause as u16 + 1);
@@ -230,7 +173,7 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// An entry's length in weighted words.
-fn length(entry: &Entry) -> f64 {
-    entry.pieces.iter().map(|piece| f64::from(piece.words)).sum()
+/// A [`Shape::length`] in words of chat.
+fn words(length: u64) -> f64 {
+    length as f64 / f64::from(Weight::OF_CHAT)
 }

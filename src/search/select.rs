@@ -1,288 +1,240 @@
 //! Turns a filter into the sessions, and the messages of them, that count.
 
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{FileName, ProjectName};
-use super::{Candidate, Filter, agent_named};
+use super::{Filter, agent_named};
+use crate::catalog::{Card, Duplicates, Label, Placement, Totals};
 use crate::error::{Error, Result};
-use crate::index::{Entry, Facet, Layer};
-use crate::model::{Kind, Period, Summary};
+use crate::index::{Field, Row};
+use crate::model::{Kind, MessageId, Period, SessionId, Summary};
 use crate::view::View;
 
+type Sessions = FxHashSet<SessionId>;
+
 /// What a filter keeps.
-pub(crate) struct Selection {
-    /// In the order of the catalog.
-    pub sessions: Vec<u32>,
-    is_selected: Vec<bool>,
-    period: Period,
+pub(crate) struct Selection<'a> {
+    pub view: &'a View,
+    /// The sessions, unless it is all of them, and those that are left out all the same.
+    only: Option<Sessions>,
+    except: Sessions,
+    pub period: Period,
     kinds: Vec<Kind>,
-    /// For each layer, the stretches of its documents that belong to those sessions, in order.
-    stretches: Vec<Vec<Stretch>>,
-    /// The messages through which each session passed `--tool`, `--file` or `--commit`.
-    witnesses: FxHashMap<u32, Vec<Candidate>>,
+    /// The messages through which each session passed `--tool`, `--file` or `--commit`, with their transcripts' ranks.
+    witnesses: Witnesses,
 }
 
-/// Documents that are consecutive messages of one transcript.
-#[derive(Debug, Clone)]
-pub(super) struct Stretch {
-    pub docs: Range<u32>,
-    pub session: u32,
-    pub entry: u32,
-    first_n: u32,
-    /// Whether all its messages count, so that none needs looking at.
-    is_plain: bool,
-}
+type Witnesses = FxHashMap<SessionId, Vec<(u32, MessageId)>>;
 
-impl Stretch {
-    pub fn n(&self, doc: u32) -> u32 {
-        self.first_n + (doc - self.docs.start)
+impl<'a> Selection<'a> {
+    pub fn new(view: &'a View, filter: &Filter) -> Result<Self> {
+        let except = view.excluded().clone();
+        let mut selection = Self {
+            view,
+            only: None,
+            except,
+            period: Period::ALWAYS,
+            kinds: Vec::new(),
+            witnesses: Witnesses::default(),
+        };
+        selection.by_labels(filter)?;
+        selection.by_calls(filter)?;
+        Ok(Self { period: filter.period, kinds: filter.kinds.clone(), ..selection })
     }
-}
 
-impl Selection {
-    pub fn new(view: &View, filter: &Filter) -> Result<Self> {
-        let mut selection = Self::of(view, by_catalog(view, filter)?, Period::ALWAYS, Vec::new());
-        let is_tool = |tool: &str, typed: &str| tool == typed || tool.rsplit("__").next() == Some(typed);
+    fn keep(&mut self, sessions: impl IntoIterator<Item = SessionId>) {
+        self.only = Some(sessions.into_iter().filter(|session| self.contains(*session)).collect());
+    }
+
+    /// Applies the filters that the catalog alone can decide.
+    fn by_labels(&mut self, filter: &Filter) -> Result<()> {
+        let (view, catalog) = (self.view, self.view.catalog());
+        if let Some(id) = &filter.session {
+            self.keep([view.find(id)?.id()]);
+        } else if !filter.include_caller {
+            self.except.extend(callers(view)?);
+        }
+        let agents: Option<Vec<&str>> =
+            filter.sources.iter().map(|typed| agent_named(&view.settings, typed)).collect::<Result<_>>()?;
+        if let Some(agents) = agents.filter(|agents| !agents.is_empty()) {
+            self.keep(agents.iter().flat_map(|agent| catalog.labelled(Label::Agent, agent)));
+        }
+        if let Some(name) = &filter.machine {
+            self.keep(catalog.labelled(Label::Machine, machine_named(view, name)?));
+        }
+        if let Some(typed) = &filter.project {
+            let project = ProjectName::new(view, typed);
+            self.keep(catalog.labelled_if(Label::Folder, |folder| project.matches(folder)));
+        }
+        if let Some(branch) = &filter.branch {
+            self.keep(catalog.labelled(Label::Branch, branch));
+        }
+        if !filter.tags.is_empty()
+            || filter.topic.is_some()
+            || filter.work.is_some()
+            || filter.outcome.is_some()
+        {
+            self.keep(self.summarized(|summary| passes(summary, filter))?);
+        }
+        Ok(())
+    }
+
+    /// Applies `--tool`, `--file` and `--commit`. Each goes by a session's own calls, not by those it copied.
+    fn by_calls(&mut self, filter: &Filter) -> Result<()> {
+        let mut passed: Vec<Vec<SessionId>> = Vec::new();
         if let Some(typed) = filter.tool.as_deref().map(str::to_lowercase) {
-            let is_in_summary =
-                |session| view.summary(session).is_some_and(|summary| has(&summary.tools, &typed));
-            selection.narrow(view, Facet::Tool, "", |tool| is_tool(tool, &typed), is_in_summary)?;
+            let is_it = |tool: &str| tool == typed || tool.rsplit("__").next() == Some(&typed);
+            let summarized = self.summarized(|summary| has(&summary.tools, &typed))?;
+            passed.push([self.witness(Field::Tool, "", is_it)?, summarized].concat());
         }
         if let Some(typed) = &filter.file {
-            let wanted = FileName::new(view, typed);
-            selection.narrow(view, Facet::File, "", |file| wanted.matches(file), |_| false)?;
+            let wanted = FileName::new(self.view, typed);
+            passed.push(self.witness(Field::File, "", |file| wanted.matches(file))?);
         }
         if let Some(typed) = filter.commit.as_deref().map(|typed| typed.trim().to_lowercase()) {
             let start = typed.get(..4).filter(|_| typed.bytes().all(|byte| byte.is_ascii_hexdigit()));
             let start = start.ok_or_else(|| {
                 Error::usage(format!("`{typed}` is no commit hash: give 4 or more hex digits"))
             })?;
-            selection.narrow(
-                view,
-                Facet::Commit,
-                start,
-                |hash| hash.starts_with(&typed) || typed.starts_with(hash),
-                |_| false,
-            )?;
-        }
-        if filter.period == Period::ALWAYS && filter.kinds.is_empty() {
-            return Ok(selection);
-        }
-        Ok(Self {
-            witnesses: selection.witnesses,
-            ..Self::of(view, selection.sessions, filter.period, filter.kinds.clone())
-        })
-    }
-
-    fn of(view: &View, sessions: Vec<u32>, period: Period, kinds: Vec<Kind>) -> Self {
-        let (index, catalog) = (view.index(), view.catalog());
-        let (mut is_selected, mut stretches) =
-            (vec![false; catalog.groups.len()], vec![Vec::new(); index.layers.len()]);
-        for &session in &sessions {
-            is_selected[session as usize] = true;
-            if period != Period::ALWAYS && !period.overlaps(view.span(session)) {
-                continue;
-            }
-            for &at in &view.group(session).entries {
-                let entry = &catalog.entries[at as usize];
-                let is_plain = entry.echoes.is_empty() && kinds.is_empty() && period == Period::ALWAYS;
-                for piece in entry.pieces.iter().filter(|_| !entry.shadowed) {
-                    let stretch = Stretch {
-                        docs: piece.docs.clone(),
-                        session,
-                        entry: at,
-                        first_n: piece.first_n,
-                        is_plain,
-                    };
-                    stretches[index.position(piece)].push(stretch);
-                }
-            }
-        }
-        stretches
-            .iter_mut()
-            .for_each(|layer| layer.sort_unstable_by_key(|stretch| (stretch.docs.start, stretch.docs.end)));
-        Self { sessions, is_selected, period, kinds, stretches, witnesses: FxHashMap::default() }
-    }
-
-    /// Keeps the sessions that have a facet which starts with `start` and passes `test`.
-    fn narrow(
-        &mut self,
-        view: &View,
-        facet: Facet,
-        start: &str,
-        test: impl Fn(&str) -> bool,
-        passes_anyway: impl Fn(u32) -> bool,
-    ) -> Result<()> {
-        let (mut witnesses, prefix) =
-            (FxHashMap::<u32, Vec<Candidate>>::default(), [facet.prefix(), start].concat());
-        for (at, layer) in view.index().layers.iter().enumerate() {
-            let mut docs = Vec::new();
-            for term in layer.terms(&prefix)?.iter().filter(|term| test(&term[facet.prefix().len()..])) {
-                layer.each_doc(term, |doc, _| docs.push(doc))?;
-            }
-            docs.sort_unstable();
-            docs.dedup();
-            self.retain(
-                view,
-                at,
-                &mut docs,
-                |doc| *doc,
-                |stretch, doc| {
-                    witnesses.entry(stretch.session).or_default().push(Candidate {
-                        entry: stretch.entry,
-                        n: stretch.n(*doc),
-                        score: 1.0,
-                    });
-                },
+            passed.push(
+                self.witness(Field::Commit, start, |hash| {
+                    hash.starts_with(&typed) || typed.starts_with(hash)
+                })?,
             );
         }
-        let sessions = self
-            .sessions
-            .iter()
-            .copied()
-            .filter(|session| witnesses.contains_key(session) || passes_anyway(*session))
-            .collect();
-        // Copies stay hidden behind their originals, even if those are no longer selected.
-        *self = Self {
-            witnesses,
-            is_selected: std::mem::take(&mut self.is_selected),
-            ..Self::of(view, sessions, self.period, Vec::new())
-        };
+        passed.into_iter().for_each(|sessions| self.keep(sessions));
         Ok(())
     }
 
+    /// The sessions with a term in `field` that starts with `start` and passes `test`. It notes where.
+    fn witness(&mut self, field: Field, start: &str, test: impl Fn(&str) -> bool) -> Result<Vec<SessionId>> {
+        let mut witnesses = Witnesses::default();
+        for segment in &self.view.index().segments {
+            let mut docs = Vec::new();
+            for term in segment.terms(field, start)?.iter().filter(|term| test(term)) {
+                segment.each_doc(field, term, |doc, _| docs.push(doc))?;
+            }
+            let docs = docs.into_iter().sorted_unstable().dedup().collect();
+            self.sift(
+                segment,
+                &mut [docs],
+                |doc| *doc,
+                |stretch, _, doc| {
+                    witnesses
+                        .entry(stretch.session)
+                        .or_default()
+                        .push((stretch.rank, stretch.run.message(*doc)));
+                },
+            )?;
+        }
+        self.witnesses = witnesses;
+        Ok(self.witnesses.keys().copied().collect())
+    }
+
+    /// Its sessions with a summary that passes `test`.
+    fn summarized(&self, test: impl Fn(&Summary) -> bool) -> Result<Vec<SessionId>> {
+        let catalog = self.view.catalog();
+        let sessions = catalog
+            .labelled(Label::Summary, "")
+            .filter(|&id| self.contains(id))
+            .map(|id| catalog.session(id));
+        sessions.filter_map_ok(|session| session.summary().is_some_and(&test).then(|| session.id())).collect()
+    }
+
+    pub fn contains(&self, session: SessionId) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(&session)) && !self.except.contains(&session)
+    }
+
+    /// Its sessions in which something was said, whenever that was.
+    pub fn cards(&self) -> Result<Vec<Card<'a>>> {
+        let catalog = self.view.catalog();
+        let mut cards: Vec<Card<'a>> = match &self.only {
+            Some(only) => only.iter().map(|&id| catalog.card(id)).try_collect()?,
+            None => catalog.cards().try_collect()?,
+        };
+        cards.retain(|card| card.is_listed() && !self.except.contains(&card.id));
+        Ok(cards)
+    }
+
+    /// The size of those.
+    pub fn totals(&self) -> Result<Totals> {
+        if self.only.is_none() {
+            return self.view.totals_without(&self.except);
+        }
+        let mut totals = Totals::default();
+        self.cards()?.iter().for_each(|card| totals += card.totals);
+        Ok(totals)
+    }
+
+    /// Its sessions that have a message of the right time and kind.
+    pub fn active(&self) -> Result<Vec<Card<'a>>> {
+        let (view, mut active) = (self.view, Vec::new());
+        for card in self.cards()?.into_iter().filter(|card| self.period.overlaps(card.span)) {
+            let has_message = self.takes_any_message()
+                || (view.catalog().session(card.id)?.parts()).any(|entry| {
+                    view.index().rows(entry.id()).iter().any(|row| self.admits(&entry.place, row))
+                });
+            active.extend(has_message.then_some(card));
+        }
+        Ok(active)
+    }
+
     /// The messages through which a session passed `--tool`, `--file` or `--commit`, latest first.
-    pub fn witnesses(&self, session: u32) -> Vec<Candidate> {
-        let mut witnesses = self.witnesses.get(&session).cloned().unwrap_or_default();
-        witnesses.sort_by_key(|witness| (witness.entry, std::cmp::Reverse(witness.n)));
+    pub fn witnesses(&self, session: SessionId) -> Vec<MessageId> {
+        let witnesses = self.witnesses.get(&session).into_iter().flatten();
         witnesses
+            .sorted_by_key(|(rank, message)| (rank, std::cmp::Reverse(message.n)))
+            .map(|(_, message)| *message)
+            .collect()
     }
 
-    pub fn period(&self) -> Period {
-        self.period
+    /// Whether a session's title counts, which is of no kind.
+    pub(super) fn admits_title(&self, card: &Card<'_>) -> bool {
+        self.kinds.is_empty() && card.is_listed() && self.contains(card.id) && self.period.overlaps(card.span)
     }
 
-    /// Whether titles count, which are of no kind.
-    pub(super) fn has_titles(&self) -> bool {
-        self.kinds.is_empty()
+    pub(super) fn takes_any_message(&self) -> bool {
+        self.period == Period::ALWAYS && self.kinds.is_empty()
     }
 
-    /// The sessions that have a message of the right time and kind.
-    pub fn active<'a>(&'a self, view: &'a View) -> impl Iterator<Item = u32> {
-        self.sessions.iter().copied().filter(move |&session| {
-            let has_message = |entry: &Entry| (1..=entry.facts.messages).any(|n| self.admits(view, entry, n));
-            let is_unrestricted = self.period == Period::ALWAYS && self.kinds.is_empty();
-            is_unrestricted
-                || self.period.overlaps(view.span(session)) && view.parts(session).any(has_message)
-        })
-    }
-
-    /// Whether message `n` of an entry of a selected session counts.
+    /// Whether a message of a selected session counts.
     ///
     /// A copy is hidden while its original can be shown. A message with no time of its own counts
     /// whenever its session's activity reaches into the period.
-    pub fn admits(&self, view: &View, entry: &Entry, n: u32) -> bool {
-        entry.echo_of(n).is_none_or(|original| !self.is_selected[original as usize])
-            && view.index().doc(entry, n).is_some_and(|(doc, detail)| {
-                (self.kinds.is_empty() || self.kinds.contains(&doc.kind()))
-                    && (self.period == Period::ALWAYS
-                        || detail.time().is_none_or(|time| self.period.contains(time)))
-            })
-    }
-
-    /// Keeps those `items` of layer `at`, which are in the order of their documents, that count.
-    pub(super) fn retain<T>(
-        &self,
-        view: &View,
-        at: usize,
-        items: &mut Vec<T>,
-        doc: impl Fn(&T) -> u32,
-        mut kept: impl FnMut(&Stretch, &T),
-    ) {
-        let mut stretches = &self.stretches[at][..];
-        items.retain(|item| {
-            let doc = doc(item);
-            if stretches.first().is_some_and(|stretch| stretch.docs.end <= doc) {
-                stretches = &stretches[stretches.partition_point(|stretch| stretch.docs.end <= doc)..];
-            }
-            let counts = |stretch: &&Stretch| {
-                stretch.docs.start <= doc
-                    && (stretch.is_plain
-                        || self.admits(view, &view.catalog().entries[stretch.entry as usize], stretch.n(doc)))
-            };
-            stretches.first().filter(counts).inspect(|stretch| kept(stretch, item)).is_some()
-        });
-    }
-
-    /// The layers in which anything counts, with their positions.
-    pub(super) fn layers<'a>(&self, view: &'a View) -> Vec<Option<&'a Layer>> {
-        view.index()
-            .layers
-            .iter()
-            .zip(&self.stretches)
-            .map(|(layer, stretches)| (!stretches.is_empty()).then_some(layer))
-            .collect()
+    pub fn admits(&self, place: &Placement, row: Row<'_>) -> bool {
+        Duplicates::find(&place.duplicates, row.n).is_none_or(|original| !self.contains(original))
+            && (self.kinds.is_empty() || self.kinds.contains(&row.kind()))
+            && (self.period == Period::ALWAYS || row.time().is_none_or(|time| self.period.contains(time)))
     }
 }
 
-/// The sessions that pass the filters which the catalog alone can decide.
-fn by_catalog(view: &View, filter: &Filter) -> Result<Vec<u32>> {
-    let settings = &view.settings;
-    let mut sessions: Vec<u32> = view.sessions().collect();
-    if let Some(id) = &filter.session {
-        sessions = vec![view.find(id)?];
-    } else if !filter.include_caller {
-        for source in &settings.sources {
-            let Some(id) = source.session_variable().and_then(|name| settings.env.text(name)) else {
-                continue;
-            };
-            sessions.retain(|&session| {
-                view.group(session).agent != source.agent()
-                    || view.entries(session).all(|entry| entry.facts.id != id)
-            });
+/// The sessions that this process was started from.
+fn callers(view: &View) -> Result<Vec<SessionId>> {
+    let (settings, mut callers) = (&view.settings, Vec::new());
+    for source in &settings.sources {
+        let Some(id) = source.session_variable().and_then(|name| settings.env.text(name)) else { continue };
+        for session in view.catalog().labelled(Label::Name, &id.to_ascii_lowercase()) {
+            let session = view.catalog().session(session)?;
+            if session.agent == source.agent() && session.transcripts.iter().any(|entry| entry.facts.id == id)
+            {
+                callers.push(session.id());
+            }
         }
     }
-    let agents = filter
-        .sources
-        .iter()
-        .map(|typed| agent_named(settings, typed))
-        .collect::<Result<Option<Vec<_>>>>()?;
-    if let Some(agents) = agents.filter(|agents| !agents.is_empty()) {
-        sessions.retain(|&session| agents.contains(&view.group(session).agent.as_str()));
-    }
-    if let Some(name) = &filter.machine {
-        let machine = machine_named(view, name)?;
-        sessions
-            .retain(|&session| view.entries(session).any(|entry| entry.stream.machine.as_deref() == machine));
-    }
-    if let Some(typed) = &filter.project {
-        let project = ProjectName::new(view, typed);
-        sessions.retain(|&session| {
-            view.folders(session).any(|(folder, root)| project.matches(folder) || project.matches(root))
-        });
-    }
-    if let Some(branch) = &filter.branch {
-        sessions.retain(|&session| view.parts(session).any(|entry| entry.facts.branches.contains(branch)));
-    }
-    if !filter.tags.is_empty() || filter.topic.is_some() || filter.work.is_some() || filter.outcome.is_some()
-    {
-        sessions.retain(|&session| view.summary(session).is_some_and(|summary| passes(summary, filter)));
-    }
-    Ok(sessions)
+    Ok(callers)
 }
 
-/// The home that a `--machine` value names. This machine's own is `local`.
-fn machine_named<'a>(view: &View, name: &'a str) -> Result<Option<&'a str>> {
+/// The [`Label::Machine`] that a `--machine` value names. This machine's own is `local`.
+fn machine_named<'a>(view: &View, name: &'a str) -> Result<&'a str> {
     let homes = &view.settings.config.homes;
     if homes.contains_key(name)
-        || view.catalog().entries.iter().any(|entry| entry.stream.machine.as_deref() == Some(name))
+        || !name.is_empty() && view.catalog().labelled(Label::Machine, name).next().is_some()
     {
-        return Ok(Some(name));
+        return Ok(name);
     }
     let known: Vec<&str> = homes.keys().map(String::as_str).chain(["local"]).collect();
-    (name == "local").then_some(None).ok_or_else(|| {
+    (name == "local").then_some("").ok_or_else(|| {
         Error::usage(format!("`{name}` is no configured home; the machines are {}", known.join(", ")))
     })
 }

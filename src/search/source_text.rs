@@ -1,19 +1,17 @@
 //! Reads the text of a message for showing: all of it, or of a long one the part that matches.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use super::Highlighter;
 use super::excerpt::Core;
 use crate::error::Result;
-use crate::index::Entry;
-use crate::model::Kind;
 use crate::sources::unescape;
-use crate::view::{Fetcher, View};
+use crate::view::Fetcher;
 
 /// Of a longer message, only the lines around its best match are cut into passages.
 const LONGEST: usize = 32 << 10;
 /// A longer record is not parsed, which would take several times its size, but read in pieces.
-const LONGEST_PARSED: u64 = 4 << 20;
+pub(super) const LONGEST_PARSED: u64 = 4 << 20;
 /// No secret is longer than this, so one that a piece's edge cuts lies wholly within it.
 const MARGIN: usize = 8 << 10;
 
@@ -26,12 +24,12 @@ pub(super) struct Text {
 }
 
 impl Text {
-    /// That of message `n` of the entry that `fetcher` reads.
-    pub fn read(view: &View, fetcher: &mut Fetcher<'_>, n: u32, highlighter: &Highlighter) -> Result<Self> {
-        let entry = fetcher.entry();
-        match view.index().doc(entry, n).map(|(_, detail)| detail.record()) {
-            Some(record) if !is_parsed(&record) => from_raw_record(view, entry, record, highlighter),
-            _ => Ok(match view.settings.redactor.clean(&fetcher.message(n)?.text) {
+    /// That of message `n` of the transcript that `fetcher` reads.
+    pub fn read(fetcher: &mut Fetcher<'_>, n: u32, highlighter: &Highlighter) -> Result<Self> {
+        let (row, redactor) = (fetcher.row(n)?, fetcher.view.settings.redactor);
+        match row.record().filter(|_| row.size() > LONGEST_PARSED) {
+            Some(record) => from_raw_record(fetcher, record, highlighter),
+            None => Ok(match redactor.clean(&fetcher.message(n)?.text) {
                 text if text.len() > LONGEST => Self::around(&text, &Core::of(&text, highlighter)),
                 text => Self { text: text.into_owned(), offset: 0 },
             }),
@@ -50,31 +48,20 @@ impl Text {
     }
 }
 
-/// The kind of message `n`, if it is there and its record can be parsed.
-pub(super) fn readable(view: &View, entry: &Entry, n: u32) -> Option<Kind> {
-    view.index().doc(entry, n).filter(|(_, detail)| is_parsed(&detail.record())).map(|(doc, _)| doc.kind())
-}
-
-/// Whether a record is small enough to be parsed.
-fn is_parsed(record: &Range<u64>) -> bool {
-    record.end - record.start <= LONGEST_PARSED
-}
-
 /// Searches a huge record's bytes as they are, with a little memory.
 fn from_raw_record(
-    view: &View,
-    entry: &Entry,
+    Fetcher { view, entry, .. }: &Fetcher<'_>,
     record: Range<u64>,
     highlighter: &Highlighter,
 ) -> Result<Text> {
     let (mut best, mut found) = (Core::default(), Text::default());
     let (mut raw, mut left) = (Vec::new(), record.end - record.start);
-    view.snapshot.archive.read(&entry.stream, record, |bytes| {
-        let is_first = raw.is_empty();
+    for bytes in view.archive().read(&entry.stream, record) {
+        let (bytes, is_first) = (bytes?, raw.is_empty());
         raw.drain(..raw.len().saturating_sub(4 * MARGIN));
-        raw.extend_from_slice(bytes);
+        raw.extend_from_slice(&bytes);
         left -= bytes.len() as u64;
-        let plain = unescape(&crate::text::decode(&raw));
+        let plain = unescape(&entry.facts.encoding.decode(&raw));
         let text = view.settings.redactor.clean(&plain);
         let start = if is_first { 0 } else { text.ceil_char_boundary(MARGIN) };
         let end =
@@ -84,7 +71,9 @@ fn from_raw_record(
         if core.worth > best.worth || found.text.is_empty() {
             (found, best) = (Text::around(text, &core), core);
         }
-        if best.has_all(highlighter) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
+        if best.has_all(highlighter) {
+            break;
+        }
+    }
     Ok(found)
 }

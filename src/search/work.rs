@@ -1,13 +1,10 @@
 //! What a call that is shown did: it takes the call and its result together to tell.
 
-use super::source_text::readable;
+use super::source_text::LONGEST_PARSED;
 use crate::calls::{Run, Verdict};
 use crate::error::Result;
-use crate::model::{Exchange, Kind, Message, Outcome};
-use crate::view::{Fetcher, View};
-
-/// How far apart a call and its result can be, when several calls are made at once.
-pub(crate) const BATCH: u32 = 16;
+use crate::model::{Exchange, Kind, Outcome};
+use crate::view::Fetcher;
 
 /// What is known of the call that a message is, or is the result of.
 #[derive(Debug, Default)]
@@ -21,15 +18,16 @@ pub(super) struct Work {
 }
 
 impl Work {
-    /// For message `n` of the entry that `fetcher` reads.
-    pub fn of(view: &View, fetcher: &mut Fetcher<'_>, n: u32) -> Result<Self> {
-        let Some(kind @ (Kind::ToolCall | Kind::ToolResult)) = readable(view, fetcher.entry(), n) else {
+    /// For message `n` of the transcript that `fetcher` reads.
+    pub fn of(fetcher: &mut Fetcher<'_>, n: u32) -> Result<Self> {
+        let (row, redactor) = (fetcher.row(n)?, fetcher.view.settings.redactor);
+        if !matches!(row.kind(), Kind::ToolCall | Kind::ToolResult) || row.size() > LONGEST_PARSED {
             return Ok(Self::default());
-        };
+        }
         let own = fetcher.message(n)?.clone();
-        let partner = partner(view, fetcher, n, &own)?;
+        let partner = fetcher.partner(n, LONGEST_PARSED)?.map(|other| fetcher.message(other)).transpose()?;
         let (request, result) =
-            if kind == Kind::ToolCall { (Some(&own), partner) } else { (partner, Some(&own)) };
+            if own.kind == Kind::ToolCall { (Some(&own), partner) } else { (partner, Some(&own)) };
         let exchange =
             request.and_then(|request| Some(Exchange { request, call: request.call.as_ref()?, result }));
         let (run, command) = (exchange.as_ref().and_then(Run::of), exchange.and_then(|it| it.call.command()));
@@ -40,31 +38,6 @@ impl Work {
             None => result.and_then(|result| result.outcome),
         };
         let is_lookup = command.is_some() && run.is_none();
-        Ok(Self {
-            outcome,
-            is_lookup,
-            command: command.map(|it| view.settings.redactor.clean(&it).into_owned()),
-        })
+        Ok(Self { outcome, is_lookup, command: command.map(|it| redactor.clean(&it).into_owned()) })
     }
-}
-
-/// The result of a call, or the call of a result.
-fn partner<'a>(
-    view: &View,
-    fetcher: &'a mut Fetcher<'_>,
-    n: u32,
-    own: &Message,
-) -> Result<Option<&'a Message>> {
-    let (entry, is_call) = (fetcher.entry(), own.kind == Kind::ToolCall);
-    let (wanted, tool) =
-        (if is_call { Kind::ToolResult } else { Kind::ToolCall }, view.index().tool(entry, n));
-    for other in (1..=BATCH).filter_map(|far| if is_call { n.checked_add(far) } else { n.checked_sub(far) }) {
-        if readable(view, entry, other) == Some(wanted)
-            && view.index().tool(entry, other) == tool
-            && fetcher.message(other)?.call_id == own.call_id
-        {
-            return fetcher.message(other).map(Some);
-        }
-    }
-    Ok(None)
 }

@@ -20,7 +20,7 @@ pub(super) const ROUND: usize = 128;
 /// Embeds all that the filter selects, newest first. An interrupt loses one round at most.
 pub(crate) fn embed(view: &View, filter: &Filter) -> Result<Embedded> {
     let selection = Selection::new(view, &Filter { include_caller: true, ..filter.clone() })?;
-    let (said, models) = (passages::selected(view, &selection), Models::open(&view.settings)?);
+    let (said, models) = (passages::selected(&selection)?, Models::open(&view.settings)?);
     let mut store = Store::open(&view.settings, models.space());
     let missing = missing(&said, &store);
     // This fails before any work is done if nothing can be written, and marks embedding as used.
@@ -52,12 +52,13 @@ pub(super) fn missing(said: &[Said], store: &Store) -> Vec<Said> {
 /// Adds the vectors of some messages to the store, without saving it.
 pub(super) fn work_off(view: &View, models: &Models, store: &mut Store, round: &[Said]) -> Result<()> {
     let (mut round, mut messages) = (round.to_vec(), Vec::new());
-    round.sort_by_key(|said| (said.entry, said.n));
-    for neighbours in round.chunk_by(|a, b| a.entry == b.entry) {
-        let mut fetcher = view.fetcher(&view.catalog().entries[neighbours[0].entry as usize]);
+    round.sort_by_key(|said| said.message);
+    for neighbours in round.chunk_by(|a, b| a.message.transcript == b.message.transcript) {
+        let entry = view.catalog().transcript(neighbours[0].message.transcript)?;
+        let mut fetcher = view.fetcher(&entry);
         for said in neighbours {
             // What is stored must not depend on `--no-redact`.
-            let text = Redactor { redact: true }.clean(&fetcher.message(said.n)?.text);
+            let text = Redactor { redact: true }.clean(&fetcher.message(said.message.n)?.text);
             messages.push(
                 passages::spans(&text).into_iter().map(|span| text[span].to_owned()).collect::<Vec<_>>(),
             );

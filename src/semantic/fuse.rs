@@ -1,11 +1,12 @@
 //! Weighs words, vectors and the reranker's verdict against each other.
 
-use std::cmp::Reverse;
-
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::nearness::{Closeness, NEAR, Nearness};
+use crate::error::Result;
+use crate::model::SessionId;
 use crate::query::{Expr, Query};
 use crate::search::{Match, Prospect, Ranked, Ranking, Scout};
 use crate::view::View;
@@ -35,14 +36,14 @@ pub(super) fn rank(
     by_words: &Ranking<'_>,
     nearness: &Nearness,
     scout: &Scout<'_>,
-    is_exact: impl Fn(u32) -> bool,
-) -> Vec<Ranked> {
+    is_exact: impl Fn(SessionId) -> bool,
+) -> Result<Vec<Ranked>> {
     let good = good_score(by_words);
     let share = |ranked: &Ranked| {
         let lead = if is_exact(ranked.session) { EXACT } else { 0.0 };
         (ranked.session, Ranked { score: lead + ranked.score / good, ..*ranked })
     };
-    let mut sessions: FxHashMap<u32, Ranked> = by_words.sessions.iter().map(share).collect();
+    let mut sessions: FxHashMap<SessionId, Ranked> = by_words.sessions.iter().map(share).collect();
     for &Closeness { session, best, messages } in &nearness.sessions {
         if best >= NEAR {
             let ranked =
@@ -50,18 +51,23 @@ pub(super) fn rank(
             ranked.how = if ranked.how == Match::Partial { Match::Semantic } else { ranked.how };
         }
         let closeness = CLOSENESS * best - BY_CHANCE * (messages as f32).ln();
-        let trust = if view.is_automated(session) { AUTOMATED } else { 1.0 };
+        let trust = if view.catalog().card(session)?.is_automated { AUTOMATED } else { 1.0 };
         sessions.entry(session).and_modify(|ranked| ranked.score += closeness.max(0.0) * trust);
     }
-    let mut sessions: Vec<Ranked> = sessions.into_values().collect();
-    // The sort by score keeps this order among equals.
-    sessions.sort_by_cached_key(|ranked| (Reverse(view.span(ranked.session).end), ranked.session));
+    let with_recency =
+        |ranked: Ranked| view.catalog().card(ranked.session).map(|card| (card.recency(), ranked));
+    let mut latest_first: Vec<_> = sessions.into_values().map(with_recency).try_collect()?;
+    latest_first.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    // The sort by score keeps that order among equals.
+    let mut sessions: Vec<Ranked> = latest_first.into_iter().map(|(_, ranked)| ranked).collect();
     sessions.sort_by(|a, b| b.score.total_cmp(&a.score));
-    sessions.par_iter_mut().take(LOOKED_AT).filter(|ranked| ranked.score < EXACT).for_each(|ranked| {
-        ranked.score += TOGETHER * scout.evidence(ranked.session);
-    });
+    sessions.par_iter_mut().take(LOOKED_AT).filter(|ranked| ranked.score < EXACT).try_for_each(|ranked| {
+        view.catalog()
+            .session(ranked.session)
+            .map(|session| ranked.score += TOGETHER * scout.evidence(&session))
+    })?;
     sessions.sort_by(|a, b| b.score.total_cmp(&a.score));
-    sessions
+    Ok(sessions)
 }
 
 /// The best score by words, or about that of a message with all the words if that is more. The best

@@ -10,8 +10,8 @@ use super::passages::Said;
 use super::store::{Probe, Store};
 use super::{backlog, passages};
 use crate::error::{ErrorKind, Result};
+use crate::model::SessionId;
 use crate::search::{Meaning, Selection};
-use crate::view::View;
 
 /// The cosine from which a passage is a match, though it has none of the words.
 pub(super) const NEAR: f32 = 0.2;
@@ -31,7 +31,7 @@ pub(super) struct Nearness {
 
 /// How near a session is.
 pub(super) struct Closeness {
-    pub session: u32,
+    pub session: SessionId,
     /// The cosine of its nearest message.
     pub best: f32,
     /// How many it has.
@@ -43,14 +43,13 @@ impl Nearness {
     ///
     /// The messages of the sessions that are `settled` are left out.
     pub fn new(
-        view: &View,
-        selection: &Selection,
+        selection: &Selection<'_>,
         models: &Models,
         query: &str,
-        settled: impl Fn(u32) -> bool + Sync,
+        settled: impl Fn(SessionId) -> bool + Sync,
     ) -> Result<Self> {
-        let (said, mut store) =
-            (passages::selected(view, selection), Store::open(&view.settings, models.space()));
+        let view = selection.view;
+        let (said, mut store) = (passages::selected(selection)?, Store::open(&view.settings, models.space()));
         let missing = backlog::missing(&said, &store);
         let (newest, left) = missing.split_at(missing.len().min(backlog::ROUND));
         if !newest.is_empty() {

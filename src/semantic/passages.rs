@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::index::Doc;
-use crate::model::{Kind, Time};
+use crate::error::Result;
+use crate::index::Shape;
+use crate::model::{Kind, MessageId, SessionId, Time};
 use crate::search::Selection;
 use crate::text::{Seams, Size};
-use crate::view::View;
 
 /// A vector stands for a sentence or two. One for a whole passage blurs the several things that it
 /// says, and finds a paraphrase of one of them less often.
@@ -18,36 +18,35 @@ const TAIL: usize = 5;
 /// A message that should have vectors.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Said {
-    pub session: u32,
-    /// Its transcript's position in the catalog.
-    pub entry: u32,
-    pub n: u32,
+    pub session: SessionId,
+    pub message: MessageId,
     /// Its fingerprint, under which its vectors are kept. Copies share them.
     pub key: u64,
     pub time: Time,
 }
 
 /// Whether a message is chat or part of a summary. Tool output would take twenty times as long.
-pub(super) fn is_embedded(doc: Doc) -> bool {
-    !doc.is_hidden() && (doc.kind().is_chat() || doc.kind() == Kind::Summary)
+pub(super) fn is_embedded(shape: Shape) -> bool {
+    !shape.is_hidden() && (shape.kind().is_chat() || shape.kind() == Kind::Summary)
 }
 
 /// Every such message that the selection keeps, session by session.
-pub(super) fn selected(view: &View, selection: &Selection) -> Vec<Said> {
-    let mut said = Vec::new();
-    for &session in &selection.sessions {
-        let span = view.span(session);
-        for &at in view.group(session).entries.iter().filter(|_| selection.period().overlaps(span)) {
-            let entry = &view.catalog().entries[at as usize];
-            for ((doc, detail), n) in view.index().docs(entry).zip(1..).filter(|_| !entry.shadowed) {
-                if is_embedded(*doc) && selection.admits(view, entry, n) {
-                    let time = detail.time().unwrap_or(span.end);
-                    said.push(Said { session, entry: at, n, key: detail.fingerprint, time });
-                }
+pub(super) fn selected(selection: &Selection<'_>) -> Result<Vec<Said>> {
+    let (view, mut said) = (selection.view, Vec::new());
+    let mut cards = selection.cards()?;
+    cards.sort_unstable_by_key(|card| (card.agent, card.name));
+    for card in cards.iter().filter(|card| selection.period.overlaps(card.span)) {
+        for entry in view.catalog().session(card.id)?.parts() {
+            let rows = view.index().rows(entry.id());
+            for row in
+                rows.iter().filter(|row| is_embedded(row.shape()) && selection.admits(&entry.place, *row))
+            {
+                let (message, time) = (entry.id().message(row.n), row.time().unwrap_or(card.span.end));
+                said.push(Said { session: card.id, message, key: row.fingerprint(), time });
             }
         }
     }
-    said
+    Ok(said)
 }
 
 /// Where the passages of a cleaned text stand that get vectors. There is always one.

@@ -9,10 +9,12 @@ use super::fuse::{self, Judged};
 use super::models::{Models, Reading};
 use super::nearness::Nearness;
 use super::passages;
+use crate::catalog::SessionEntry;
 use crate::error::Result;
+use crate::model::MessageId;
 use crate::query::{Expr, Query};
 use crate::search::{Answer, Match, Prospect, Ranking, Request, Selection};
-use crate::view::View;
+use crate::view::{Fetcher, View};
 
 /// The reranker reads so many passages, from so many sessions. Nearly all the time goes there.
 const RERANKED_PASSAGES: usize = 16;
@@ -25,7 +27,8 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
         return crate::search::search(view, request);
     }
     let (settings, selection) = (&view.settings, Selection::new(view, &request.filter)?);
-    let mut ranking = Ranking::new(view, &selection, request)?;
+    let mut ranking = Ranking::new(&selection, request)?;
+    ranking.look_closer()?;
     let query = Query::parse(text, settings.env.now())?;
     if query.phrases.is_empty() || query.clauses.iter().any(|clause| has_not(&clause.expr)) {
         let mut answer = crate::search::search(view, request)?;
@@ -39,25 +42,25 @@ pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
 
     let is_precise = fuse::is_precise(text, &query);
     let exact = ranking.sessions.iter().filter(|ranked| is_precise && ranked.how == Match::All);
-    let exact: FxHashSet<u32> = exact.map(|ranked| ranked.session).collect();
+    let exact: FxHashSet<_> = exact.map(|ranked| ranked.session).collect();
     let is_exact = |session| exact.contains(&session);
-    let nearness = Nearness::new(view, &selection, &models, text, is_exact)?;
+    let nearness = Nearness::new(&selection, &models, text, is_exact)?;
     ranking.notes.extend((nearness.missing > 0).then(|| {
         format!(
             "{} older messages were searched by words alone; `recall --embed` adds them.",
             nearness.missing
         )
     }));
-    let Some(scout) = ranking.scout(Some(&nearness)) else { return Ok(ranking.into_answer(Vec::new())) };
+    let Some(scout) = ranking.scout(Some(&nearness)) else { return ranking.into_answer(Vec::new()) };
 
-    let sessions = fuse::rank(view, &ranking, &nearness, &scout, is_exact);
+    let sessions = fuse::rank(view, &ranking, &nearness, &scout, is_exact)?;
     let judge = |prospects: &mut [Prospect]| rerank(view, &models, text, prospects);
     let page = ranking.page(Some(&scout), &sessions, request, Some(&judge))?;
     if settings.env.text("RECALL_TIMING") == Some("1") {
         let _ = writeln!(io::stderr(), "models: {} ms", models.spent().as_millis());
     }
     ranking.sessions = sessions;
-    Ok(ranking.into_answer(page))
+    ranking.into_answer(page)
 }
 
 fn has_not(expr: &Expr) -> bool {
@@ -91,7 +94,7 @@ fn rerank(view: &View, models: &Models, query: &str, prospects: &mut [Prospect])
         let reading = &prospects[session].readings[at];
         let (text, pick) = (reading.passage(&reading.picks[pick]).to_owned(), &reading.picks[pick]);
         let before = match reading.before(pick) {
-            "" => said_before(view, reading.lead.entry, reading.lead.n)?,
+            "" => said_before(view, &prospects[session].session, reading.lead.message())?,
             before => before.to_owned(),
         };
         Ok(Reading { before, text })
@@ -101,12 +104,18 @@ fn rerank(view: &View, models: &Models, query: &str, prospects: &mut [Prospect])
     Ok(())
 }
 
-/// The last passage of the message before `n`, if that is chat: a reply seldom repeats what it replies to.
-fn said_before(view: &View, entry: u32, n: u32) -> Result<String> {
-    let entry = &view.catalog().entries[entry as usize];
-    if !view.index().doc(entry, n - 1).is_some_and(|(doc, _)| passages::is_embedded(*doc)) {
+/// The last passage of the message before one, if that is chat: a reply seldom repeats what it replies to.
+fn said_before(
+    view: &View,
+    session: &SessionEntry,
+    MessageId { transcript, n }: MessageId,
+) -> Result<String> {
+    let is_chat =
+        |fetcher: &Fetcher<'_>| fetcher.rows.get(n - 1).is_some_and(|row| passages::is_embedded(row.shape()));
+    let Some(mut fetcher) = session.transcript(transcript).map(|entry| view.fetcher(entry)).filter(is_chat)
+    else {
         return Ok(String::new());
-    }
-    let text = view.settings.redactor.clean(&view.fetcher(entry).message(n - 1)?.text).into_owned();
+    };
+    let text = view.settings.redactor.clean(&fetcher.message(n - 1)?.text).into_owned();
     Ok(passages::spans(&text).pop().map(|span| text[span].to_owned()).unwrap_or_default())
 }

@@ -166,9 +166,10 @@ pub(crate) fn prune(view: &View) -> Result<()> {
         return Ok(());
     }
     let folder = view.settings.data_dir.join(FOLDER);
-    let entries = view.catalog().entries.iter();
-    let keys: FxHashSet<u64> =
-        entries.flat_map(|entry| view.index().docs(entry)).map(|(_, detail)| detail.fingerprint).collect();
+    let mut keys = FxHashSet::default();
+    for stamp in view.catalog().stamps() {
+        keys.extend(view.index().rows(stamp?.transcript).iter().map(|row| row.fingerprint()));
+    }
     let lock = lock(&folder).doing("write to", &folder)?;
     lock.metadata().and_then(|old| lock.set_len(old.len() + 1)).doing("write to", &folder)?;
     let listed = fs::read_dir(&folder).doing("list", &folder)?.flatten().map(|entry| entry.path());

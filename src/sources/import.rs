@@ -40,7 +40,7 @@ impl Source for Import {
     fn export(&self, store: &Path, chats: &mut dyn Chats) -> io::Result<()> {
         let mut database = Database::new(store);
         let mut sessions = database.read(|db| sqlite::table(db, "sessions", &COLUMNS))?;
-        let elsewhere = names(&chats.other_files());
+        let elsewhere = names(&chats.other_files()?);
         let version = |session: &Value| hash(0, session.to_string());
         sessions.retain(|session| {
             let (id, file) = (text(&session["session_id"]), path::name(text(&session["file_path"])));
@@ -66,7 +66,7 @@ impl Source for Import {
 }
 
 /// The names of files, and the ids with which they end. A file keeps both when it is moved.
-fn names(files: &[&Path]) -> FxHashSet<String> {
+fn names(files: &[PathBuf]) -> FxHashSet<String> {
     let stems = files.iter().filter_map(|file| file.file_prefix()?.to_str());
     let with_id = stems.flat_map(|stem| [Some(stem), stem.get(stem.len().saturating_sub(UUID_LENGTH)..)]);
     with_id.flatten().map(str::to_owned).collect()
@@ -119,6 +119,7 @@ impl Rows {
         out.active(row["mtime"].time());
         (out.facts.agent, out.facts.fidelity) =
             (Some(row["source"].name().unwrap_or("claude").to_owned()), i8::MIN);
+        out.facts.is_salvaged = true;
         out.folder(row["project"].str());
         // Where a session had no slug, the script made one of its id.
         let short_id = out.facts.id.get(..8).unwrap_or(&out.facts.id);

@@ -32,12 +32,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use json::{Json, unescape};
-pub(crate) use reader::{Reader, Record};
+pub(crate) use reader::{Reader, Record, UNMARKED};
 pub(crate) use sink::Sink;
 pub(crate) use walk::{FoundFile, Listing, Shape, Walk};
 
 use crate::env::Home;
-use crate::model::{Facts, Resume, Stream};
+use crate::model::{Encoding, Facts, Resume, Stream};
 
 /// Every built-in source, in the order in which they are asked to recognise a file.
 ///
@@ -75,6 +75,12 @@ pub(crate) fn agents(sources: &[Arc<dyn Source>]) -> Vec<&str> {
 pub(crate) trait Source: Send + Sync {
     /// The name under which the archive keeps this source's files. It must never change.
     fn name(&self) -> &str;
+
+    /// Raise it whenever its parser gives other messages or facts, or saves another state. Its
+    /// transcripts, and no others, are then indexed anew.
+    fn version(&self) -> u32 {
+        1
+    }
 
     /// The agent, as `--source` takes it. Several sources may serve one agent. It is empty for
     /// a source whose transcripts each name theirs in [`Facts::agent`].
@@ -156,12 +162,14 @@ pub(crate) struct Origin<'a> {
     pub chat: Option<&'a str>,
     /// What [`Source::context`] gave.
     pub context: Option<&'a str>,
+    /// How its bytes are to be read, if they do not start with the byte order mark that says so.
+    pub encoding: Option<Encoding>,
 }
 
 impl<'a> Origin<'a> {
     pub fn of(stream: &'a Stream) -> Self {
         let chat = stream.chat.as_deref().filter(|chat| !chat.is_empty());
-        Self { path: &stream.path, chat, context: stream.context.as_deref() }
+        Self { path: &stream.path, chat, context: stream.context.as_deref(), encoding: stream.encoding }
     }
 
     /// The file's name up to its first dot.
@@ -180,7 +188,9 @@ pub(crate) trait Chats {
     fn put(&mut self, id: &str, version: u64, bytes: &[u8]) -> io::Result<()>;
 
     /// The path of every other file that is on disk or in the archive.
-    fn other_files(&self) -> Vec<&Path>;
+    fn other_files(&self) -> io::Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
 }
 
 /// Turns one transcript into messages.

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::json::{self, Json};
 use super::{Origin, Parser, Sink, Source};
 use crate::error::{Error, Result};
-use crate::model::{Damage, Facts, Message, Transcript, Usage};
-use crate::text::Encoding;
+use crate::model::{Damage, Encoding, Facts, Message, Transcript, Usage};
 
 /// A longer record is skipped, since parsing takes about four times its size in memory.
 const LONGEST_RECORD: usize = 100 << 20;
 /// How many places in a damaged line are tried as the start of a whole record.
 const RESTARTS: usize = 8;
+/// What is wrong with a file in which every other byte is zero.
+pub(crate) const UNMARKED: &str = "UTF-16 with no byte order mark, it seems; save it as UTF-8";
 
 /// What one record gave.
 #[derive(Debug)]
@@ -40,7 +41,6 @@ struct Position {
     /// The start of the first record that has not been parsed.
     offset: u64,
     lines: u64,
-    encoding: Encoding,
 }
 
 /// Parses one transcript that arrives in pieces.
@@ -48,6 +48,8 @@ pub(crate) struct Reader {
     parser: Box<dyn Parser>,
     sink: Sink,
     position: Position,
+    /// See [`Origin::encoding`].
+    encoding: Option<Encoding>,
     /// The start of a record whose end has not arrived.
     partial: Vec<u8>,
     /// How much of that record has been dropped for being too long.
@@ -62,6 +64,7 @@ impl Reader {
             parser: source.parser(origin),
             sink,
             position: Position::default(),
+            encoding: origin.encoding,
             partial: Vec::new(),
             dropped: 0,
         }
@@ -99,11 +102,14 @@ impl Reader {
 
     /// Parses the records that `bytes` completes.
     pub fn push(&mut self, mut bytes: &[u8], each: &mut dyn FnMut(Record)) {
+        if self.position.offset == 0 && self.partial.is_empty() {
+            self.sink.facts.encoding = self.encoding.unwrap_or(Encoding::of(bytes));
+            if self.encoding.is_none() && Encoding::unmarked(bytes).is_some() {
+                self.sink.damaged(1, UNMARKED);
+            }
+        }
         if self.parser.needs_whole() {
             return self.hold(bytes);
-        }
-        if self.position.offset == 0 && self.partial.is_empty() {
-            self.position.encoding = Encoding::of(bytes);
         }
         while let Some(end) = self.line_end(bytes) {
             let line;
@@ -125,10 +131,10 @@ impl Reader {
         let rest = std::mem::take(&mut self.partial);
         if self.parser.needs_whole() {
             if self.dropped == 0 {
-                self.parser.whole(&json_text(&crate::text::decode(&rest)), &mut self.sink);
+                self.parser.whole(&json_text(&self.sink.facts.encoding.decode(&rest)), &mut self.sink);
             }
             self.deliver(rest.len(), each);
-        } else if self.dropped == 0 && is_whole(&self.position.encoding.decode(&rest)) {
+        } else if self.dropped == 0 && is_whole(&self.sink.facts.encoding.decode(&rest)) {
             self.line(&rest, each);
         }
         self.pause();
@@ -161,7 +167,7 @@ impl Reader {
         let held = self.partial.len() + self.dropped as usize;
         let is_even = |at: usize| (held + at).is_multiple_of(2);
         let before = |at: usize| at.checked_sub(1).map_or(self.partial.last(), |at| bytes.get(at));
-        memchr::memchr_iter(b'\n', bytes).find_map(|at| match self.position.encoding {
+        memchr::memchr_iter(b'\n', bytes).find_map(|at| match self.sink.facts.encoding {
             Encoding::Utf8 => Some(at + 1),
             Encoding::Utf16Le => (is_even(at) && bytes.get(at + 1) == Some(&0)).then_some(at + 2),
             Encoding::Utf16Be => (!is_even(at) && before(at) == Some(&0)).then_some(at + 1),
@@ -169,7 +175,7 @@ impl Reader {
     }
 
     fn line(&mut self, line: &[u8], each: &mut dyn FnMut(Record)) {
-        let text = self.position.encoding.decode(line);
+        let text = self.sink.facts.encoding.decode(line);
         let (parser, sink) = (&mut self.parser, &mut self.sink);
         let result = each_value(&text, parser.bulky_keys(), &mut |record| parser.record(record, sink));
         if let Err(cause) = result {

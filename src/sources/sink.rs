@@ -210,6 +210,7 @@ impl Sink {
         self.facts.messages += 1;
         (message.n, message.identity) = (self.facts.messages, now.identity);
         message.time = now.time.filter(|_| !now.inherited);
+        message.folder = self.state.folder;
         message.hidden |= now.hidden;
         self.take_note_of(&message);
         self.messages.push(message);

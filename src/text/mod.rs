@@ -1,6 +1,5 @@
 //! Text as such: decoding it, splitting it into words, and making it safe to show.
 
-mod decode;
 mod escapes;
 mod fold;
 mod passages;
@@ -9,12 +8,11 @@ mod tokenize;
 
 use std::borrow::Cow;
 
-pub(crate) use decode::{Encoding, decode};
 pub(crate) use escapes::strip_escapes;
 pub(crate) use fold::{Fragment, fragments};
 pub(crate) use passages::{Cut, Seam, Seams, Size};
 pub(crate) use redact::MASK_PREFIX;
-pub(crate) use tokenize::{Separator, tokenize};
+pub(crate) use tokenize::{Separator, Token, tokenize};
 
 use crate::model::Message;
 
@@ -58,6 +56,11 @@ impl Redactor {
             _ => {}
         }
     }
+}
+
+/// Decodes a whole file as its byte order mark says, or else as UTF-8.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// `text` on one line of at most `limit` characters, with `…` where it is cut.

@@ -25,6 +25,10 @@ pub(crate) enum Separator {
     Punctuation,
 }
 
+impl Separator {
+    pub const ALL: [Self; 4] = [Self::Apart, Self::Direct, Self::Underscore, Self::Punctuation];
+}
+
 /// A word, or a part of one.
 #[derive(Debug, Clone)]
 pub(crate) struct Token<'a> {

@@ -8,8 +8,7 @@ use super::{Event, Reader, Typed, takeover};
 use crate::env::Env;
 use crate::error::Result;
 use crate::model::{Period, Time};
-use crate::search::{Matched, Request};
-use crate::settings::Settings;
+use crate::service::{Matched, Request, Settings};
 
 /// How many sessions are asked for at first. More follow as the selection nears the end.
 const PAGE: usize = 16;

@@ -11,7 +11,7 @@ use super::browser::Browser;
 use crate::model::{Period, Time, path};
 use crate::render::terminal::{Line, cards, fit, spread, summary_fields, wrap};
 use crate::render::units;
-use crate::search::Matched;
+use crate::service::Matched;
 use crate::text::one_line;
 
 /// From this many columns on, the preview stands beside the list, not below it.
@@ -193,7 +193,7 @@ fn frame_block() -> Block<'static> {
 mod tests {
     use super::*;
     use crate::model::{Session, Summary};
-    use crate::search::Match;
+    use crate::service::Match;
 
     #[test]
     fn a_summary_is_marked_as_model_written_and_opens_when_selected() {
@@ -207,7 +207,7 @@ mod tests {
         let session = Session { summary: Some(summary), ..Session::default() };
         let matched = Matched {
             session,
-            key: 0,
+            is_id_unique: true,
             how: Match::All,
             score: 1.0,
             hit_count: 0,

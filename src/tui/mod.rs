@@ -9,7 +9,6 @@ mod field;
 mod reader;
 mod screen;
 mod takeover;
-mod typed;
 mod workers;
 
 use std::sync::mpsc;
@@ -17,16 +16,12 @@ use std::sync::mpsc;
 use crossterm::event::{Event as Input, KeyCode};
 pub(crate) use reader::Reader;
 pub(crate) use screen::Screen;
-pub(crate) use typed::Typed;
 
 use self::browser::Browser;
 use self::takeover::Takeover;
 use self::workers::Workers;
 use crate::error::Result;
-use crate::read::Page;
-use crate::refresh::Effort;
-use crate::search::Request;
-use crate::settings::Settings;
+use crate::service::{Page, Request, Settings, Typed};
 
 /// What the drawing thread waits for.
 enum Event {
@@ -47,11 +42,11 @@ enum Event {
 pub(crate) fn browse(
     settings: &Settings,
     request: &Request,
-    effort: Effort,
+    rebuilds: bool,
 ) -> anyhow::Result<Option<String>> {
     let (sender, events) = mpsc::channel();
     let mut takeover = Takeover::new(sender.clone())?;
-    let mut browser = Browser::new(settings, request, Workers::start(settings, effort, &sender));
+    let mut browser = Browser::new(settings, request, Workers::start(settings, rebuilds, &sender));
     while !browser.is_done {
         takeover.terminal.draw(|frame| draw::browser(frame, &mut browser))?;
         for event in events.recv().into_iter().chain(events.try_iter()) {

@@ -7,10 +7,10 @@ use ratatui::style::Stylize;
 use rustc_hash::FxHashMap;
 
 use crate::model::Session;
-use crate::read::{Page, Shown};
 use crate::render::terminal::conversation::{Detail, Look};
 use crate::render::terminal::{Line, cards, is_marked, wrap};
-use crate::search::Highlighter;
+use crate::service::preview::Previewed;
+use crate::service::{Highlighter, Page, Shown};
 
 /// Of a longer message, a search shows only this much, since laying it out would hold up typing.
 const LONGEST: usize = 64 << 10;
@@ -64,7 +64,7 @@ impl Reader {
     /// A page, open at message `n`.
     pub fn of(page: Page, n: Option<u32>) -> Self {
         let mut reader = Self::of_lines(&page.title, vec![page.about.join(" · ").dim().into()]);
-        reader.add_part(page, false, &n.into_iter().collect(), n);
+        reader.add_part(Previewed { page, is_subagent: false, matches: n.into_iter().collect(), best: n });
         reader
     }
 
@@ -76,22 +76,16 @@ impl Reader {
         Self { highlighter, passage, ..Self::of_lines(&cards::name(session), heading.collect()) }
     }
 
-    /// Adds a transcript whose messages at `hits` match. The reader opens at `opening`.
-    pub(super) fn add_part(
-        &mut self,
-        page: Page,
-        is_subagent: bool,
-        hits: &BTreeSet<u32>,
-        opening: Option<u32>,
-    ) {
+    /// Adds a transcript, and opens at its best match if it has the session's.
+    pub(super) fn add_part(&mut self, Previewed { page, is_subagent, matches, best }: Previewed) {
         if is_subagent {
             self.blocks.extend(
                 [Line::default(), format!("Subagent: {}", page.title).bold().into()].map(Block::Line),
             );
         }
         for mut shown in page.messages {
-            self.hits.extend(hits.contains(&shown.message.n).then_some(self.blocks.len()));
-            self.hit = self.hit.or((opening == Some(shown.message.n)).then_some(self.blocks.len()));
+            self.hits.extend(matches.contains(&shown.message.n).then_some(self.blocks.len()));
+            self.hit = self.hit.or((best == Some(shown.message.n)).then_some(self.blocks.len()));
             self.abridge(&mut shown);
             self.blocks.push(Block::Message(Box::new(shown)));
         }
@@ -111,7 +105,7 @@ impl Reader {
 
     /// Adds what a live session has gained, and keeps to its end if that was in view.
     pub(super) fn append(&mut self, page: Page) {
-        self.add_part(page, false, &BTreeSet::new(), None);
+        self.add_part(Previewed { page, is_subagent: false, matches: BTreeSet::new(), best: None });
         if self.is_at_end {
             self.press(KeyCode::End);
         }

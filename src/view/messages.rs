@@ -1,87 +1,53 @@
-//! Reads messages back from the archive. Their text is as recorded: clean it before showing it.
+//! Reads messages back. Their text is as recorded: clean it before showing it.
 
-use std::collections::VecDeque;
-use std::ops::{ControlFlow, Range};
-use std::sync::{Arc, Mutex};
+use std::ops::Range;
 
 use super::View;
+use crate::catalog::{SessionEntry, TranscriptEntry};
 use crate::error::{Error, Result};
-use crate::index::Entry;
-use crate::model::{Message, Part, State, Stream, Transcript};
-use crate::mutex::locked;
+use crate::index::{Row, Rows};
+use crate::model::{Kind, Message, Stream, Transcript};
 use crate::sources::{Reader, Record};
 
-/// Enough for the hits of one page, which are each looked at more than once.
-const KEPT_CHUNKS: usize = 24;
-
-/// A stream's id, where in it a chunk starts, and the chunk's bytes.
-type Chunk = (i64, u64, Vec<u8>);
-
-/// The chunks that were expanded last.
-#[derive(Default)]
-pub(super) struct Chunks(Mutex<VecDeque<Arc<Chunk>>>);
+/// How far apart a call and its result can be, when several calls are made at once.
+pub(crate) const BATCH: u32 = 16;
 
 impl View {
-    fn chunk_at(&self, stream: &Stream, offset: u64) -> Result<Arc<Chunk>> {
-        let kept = || locked(&self.chunks.0);
-        let holds = |(id, start, bytes): &Chunk| {
-            *id == stream.id && (*start..start + bytes.len() as u64).contains(&offset)
-        };
-        if let Some(chunk) = kept().iter().find(|chunk| holds(chunk)) {
-            return Ok(Arc::clone(chunk));
-        }
-        let (start, bytes) = self.snapshot.archive.chunk_at(stream, offset)?;
-        let (chunk, mut kept) = (Arc::new((stream.id, start, bytes)), kept());
-        kept.truncate(KEPT_CHUNKS - 1);
-        kept.push_front(Arc::clone(&chunk));
-        Ok(chunk)
-    }
-
-    fn reader(&self, entry: &Entry) -> Result<Reader> {
-        let unknown = || {
-            Error::declined(format!(
-                "{} is from the source `{}`, which this program lacks",
-                entry.stream.name(),
-                entry.stream.source
-            ))
-        };
-        self.settings.reader(&entry.stream).ok_or_else(unknown)
-    }
-
     /// One transcript, with each spilled result in the place of its preview.
-    pub fn transcript(&self, entry: &Entry) -> Result<Transcript> {
-        let source =
-            entry.group.map_or(self.settings.agent(&entry.stream), |session| &self.group(session).agent);
-        let mut transcript =
-            Transcript { source: source.to_owned(), file: entry.stream.name(), ..Transcript::default() };
-        let mut reader = self.reader(entry)?;
-        self.snapshot.archive.read(&entry.stream, 0..entry.stream.length, |bytes| {
-            reader.push(bytes, &mut |record| record.add_to(&mut transcript));
-            ControlFlow::Continue(())
-        })?;
+    pub fn transcript(&self, entry: &TranscriptEntry) -> Result<Transcript> {
+        let (mut transcript, mut reader) =
+            (Transcript::default(), self.settings.require_reader(&entry.stream)?);
+        for bytes in self.archive().read(&entry.stream, 0..entry.stream.length) {
+            reader.push(&bytes?, &mut |record| record.add_to(&mut transcript));
+        }
         reader.complete(&mut transcript);
-        for spill in entry.group.into_iter().flat_map(|session| self.entries(session)) {
-            let preview = spill
-                .preview
-                .filter(|(holder, _)| std::ptr::eq(&self.catalog().entries[*holder as usize], entry));
-            if let Some((_, n)) = preview {
-                transcript.replace_text(n, self.transcript(spill)?);
+        self.completed(entry, transcript)
+    }
+
+    /// Gives some or all of a transcript's messages their names, and their spilled results.
+    pub fn completed(&self, entry: &TranscriptEntry, mut transcript: Transcript) -> Result<Transcript> {
+        transcript.source = entry.facts.agent(self.settings.agent(&entry.stream)).to_owned();
+        transcript.file = entry.stream.name();
+        let Some(session) = entry.session().filter(|_| !entry.facts.spills.is_empty()) else {
+            return Ok(transcript);
+        };
+        for spill in &self.catalog().session(session)?.transcripts {
+            let preview = spill.place.preview.filter(|preview| preview.transcript == entry.id());
+            if let Some(preview) = preview.and_then(|preview| transcript.message_mut(preview.n))
+                && let Some(whole) = self.transcript(spill)?.messages.pop()
+            {
+                preview.text = whole.text;
             }
         }
         Ok(transcript)
     }
 
     /// A session's conversation: all its pages as one transcript, without its subagents.
-    pub fn conversation(&self, session: u32) -> Result<Transcript> {
-        let lead = self.lead(session);
+    pub fn conversation(&self, session: &SessionEntry) -> Result<Transcript> {
+        let (lead, id) = (session.lead(), session.id());
         let mut whole = self.transcript(lead)?;
-        let is_page = |entry: &&Entry| {
-            entry.facts.part == Part::Main
-                && entry.stream.state != State::Replaced
-                && !std::ptr::eq(*entry, lead)
-        };
-        for entry in self.parts(session).filter(is_page) {
-            let is_new = |n| entry.echo_of(n) != Some(session);
+        for entry in session.parts().filter(|entry| entry.is_page() && entry.id() != lead.id()) {
+            let is_new = |n| entry.original_of(n) != Some(id);
             if (1..=entry.facts.messages).any(is_new) {
                 whole.append(self.transcript(entry)?, is_new);
             }
@@ -89,71 +55,87 @@ impl View {
         Ok(whole)
     }
 
-    /// The entry whose stream has that name.
-    pub fn entry_named(&self, name: &str) -> Option<&Entry> {
-        let mut transcripts =
-            self.catalog().entries.iter().filter(|entry| entry.stream.state.is_transcript());
-        let compressed = format!("{name}.zst");
-        let mut others = transcripts.clone();
-        let other_form = |other: String| other == compressed || Some(&*other) == name.strip_suffix(".zst");
-        transcripts
-            .find(|entry| entry.stream.name() == name)
-            .or_else(|| others.find(|entry| other_form(entry.stream.name())))
-    }
-
-    /// Reads single messages of an entry, most quickly if they are asked for in order.
-    pub fn fetcher<'a>(&'a self, entry: &'a Entry) -> Fetcher<'a> {
-        Fetcher { view: self, entry, record: (0..0, Vec::new()) }
+    /// Reads single messages of a transcript, most quickly if they are asked for in order.
+    pub fn fetcher<'a>(&'a self, entry: &'a TranscriptEntry) -> Fetcher<'a> {
+        Fetcher { view: self, entry, rows: self.index().rows(entry.id()), parsed: 0..0, messages: Vec::new() }
     }
 }
 
-/// Reads single messages by parsing only their records.
+/// Reads single messages: from the index if it stores them, and else by parsing only their records.
 pub(crate) struct Fetcher<'a> {
-    view: &'a View,
-    entry: &'a Entry,
+    pub view: &'a View,
+    pub entry: &'a TranscriptEntry,
+    pub rows: Rows<'a>,
     /// The latest stretch that was parsed, and its messages.
-    record: (Range<u64>, Vec<Message>),
+    parsed: Range<u64>,
+    messages: Vec<Message>,
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn entry(&self) -> &'a Entry {
-        self.entry
+    pub fn row(&self, n: u32) -> Result<Row<'a>> {
+        self.rows.get(n).ok_or_else(|| self.lost(n))
     }
 
-    /// Message `n`. Only its kind and text are sure to be complete.
+    fn lost(&self, n: u32) -> Error {
+        Error::damaged_index(format_args!("message {n} of {} is not where it says", self.entry.stream.name()))
+    }
+
+    /// Message `n`. Unless it is stored, only its kind and text are sure to be complete.
     pub fn message(&mut self, n: u32) -> Result<&Message> {
-        let lost = || {
-            Error::damaged_index(format_args!(
-                "message {n} of {} is not where it says",
-                self.entry.stream.name()
-            ))
+        let row = self.row(n)?;
+        let Some(record) = row.record() else {
+            self.parsed = 0..0;
+            self.messages = vec![Message { abandoned: self.entry.facts.is_abandoned(n), ..row.stored()? }];
+            return Ok(&self.messages[0]);
         };
-        let (_, detail) = self.view.index().doc(self.entry, n).ok_or_else(lost)?;
         let find = |messages: &[Message]| {
-            let is_it = |message: &Message| message.fingerprint() == detail.fingerprint;
+            let is_it = |message: &Message| message.fingerprint() == row.fingerprint();
             Some(n as usize - 1)
                 .filter(|&at| messages.get(at).is_some_and(is_it))
                 .or_else(|| messages.iter().position(is_it))
         };
-        let mut at = self.record.0.contains(&detail.record().start).then(|| find(&self.record.1)).flatten();
+        let mut at = self.parsed.contains(&record.start).then(|| find(&self.messages)).flatten();
         // Some records give their messages only to a parser that has seen those before them.
-        for span in [detail.record(), 0..self.entry.stream.length] {
+        for span in [record, 0..self.entry.stream.length] {
             if at.is_none() {
-                self.record = (span.clone(), self.parse(span)?);
-                at = find(&self.record.1);
+                self.messages = self.parse(span.clone())?;
+                self.parsed = span;
+                at = find(&self.messages);
             }
         }
-        at.map(|at| &self.record.1[at]).ok_or_else(lost)
+        at.map(|at| &self.messages[at]).ok_or_else(|| self.lost(n))
     }
 
-    fn parse(&self, Range { start: mut offset, end }: Range<u64>) -> Result<Vec<Message>> {
-        let (mut reader, mut messages) = (self.view.reader(self.entry)?, Vec::new());
+    /// The position of the result of the call at `n`, or of the call whose result is there.
+    ///
+    /// Only messages of at most `size` bytes are looked at.
+    pub fn partner(&mut self, n: u32, size: u64) -> Result<Option<u32>> {
+        let (own, id) = (self.row(n)?, self.message(n)?.call_id.clone());
+        let is_call = own.kind() == Kind::ToolCall;
+        let wanted = if is_call { Kind::ToolResult } else { Kind::ToolCall };
+        for other in
+            (1..=BATCH).filter_map(|far| if is_call { n.checked_add(far) } else { n.checked_sub(far) })
+        {
+            let may_be =
+                |row: Row<'_>| row.kind() == wanted && row.tool() == own.tool() && row.size() <= size;
+            if self.rows.get(other).is_some_and(may_be) && self.message(other)?.call_id == id {
+                return Ok(Some(other));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A reader that may start at any record.
+    pub fn reader(&self) -> Result<Reader> {
+        let encoding = Some(self.entry.facts.encoding);
+        self.view.settings.require_reader(&Stream { encoding, ..self.entry.stream.clone() })
+    }
+
+    fn parse(&self, span: Range<u64>) -> Result<Vec<Message>> {
+        let (mut reader, mut messages) = (self.reader()?, Vec::new());
         let mut collect = |record: Record| messages.extend(record.messages);
-        while offset < end {
-            let (_, start, bytes) = &*self.view.chunk_at(&self.entry.stream, offset)?;
-            let piece = &bytes[(offset - start) as usize..bytes.len().min((end - start) as usize)];
-            reader.push(piece, &mut collect);
-            offset += piece.len() as u64;
+        for bytes in self.view.archive().read(&self.entry.stream, span) {
+            reader.push(&bytes?, &mut collect);
         }
         reader.finish(&mut collect);
         Ok(messages)

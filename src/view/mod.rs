@@ -1,18 +1,21 @@
 //! The history at one moment, as sessions and messages.
-//!
-//! A session is named here by its position in the catalog, which holds for this view alone.
 
 mod describe;
 mod messages;
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use self::messages::Chunks;
-pub(crate) use self::messages::Fetcher;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::messages::{BATCH, Fetcher};
+use crate::archive::Archive;
+use crate::catalog::{Card, Catalog, Label, SessionEntry, Totals, TranscriptEntry};
 use crate::error::{Error, ErrorKind, Result};
-use crate::index::{Catalog, Entry, Group, Index};
-use crate::model::{Part, State};
-use crate::refresh::{Report, Snapshot};
+use crate::index::Index;
+use crate::ingest::{Report, Snapshot};
+use crate::model::SessionId;
 use crate::settings::Settings;
 use crate::text::one_line;
 
@@ -24,12 +27,16 @@ pub(crate) struct View {
     pub settings: Arc<Settings>,
     pub snapshot: Snapshot,
     pub report: Report,
-    chunks: Chunks,
+    excluded: OnceLock<FxHashSet<SessionId>>,
 }
 
 impl View {
     pub fn new(settings: &Arc<Settings>, snapshot: Snapshot, report: Report) -> Self {
-        Self { settings: Arc::clone(settings), snapshot, report, chunks: Chunks::default() }
+        Self { settings: Arc::clone(settings), snapshot, report, excluded: OnceLock::new() }
+    }
+
+    pub fn archive(&self) -> &Archive {
+        &self.snapshot.archive
     }
 
     pub fn index(&self) -> &Index {
@@ -37,88 +44,92 @@ impl View {
     }
 
     pub fn catalog(&self) -> &Catalog {
-        &self.snapshot.index.catalog
+        &self.snapshot.catalog
     }
 
-    pub fn group(&self, session: u32) -> &Group {
-        &self.catalog().groups[session as usize]
-    }
-
-    /// Every entry of a session, whatever its part.
-    pub fn entries(&self, session: u32) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
-        self.catalog().members(self.group(session))
-    }
-
-    /// The entries that are read and searched: all but worse forms of the same.
-    pub fn parts(&self, session: u32) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
-        self.entries(session).filter(|entry| !entry.shadowed)
-    }
-
-    /// The entry that stands for a session: its conversation's first page, on disk if possible.
-    pub fn lead(&self, session: u32) -> &Entry {
-        let talks = self.parts(session).filter(|entry| entry.facts.searchable > 0);
-        let on_disk =
-            talks.clone().find(|entry| entry.stream.state == State::Live && entry.facts.part == Part::Main);
-        on_disk
-            .or_else(|| talks.clone().next())
-            .unwrap_or(&self.catalog().entries[self.group(session).entries[0] as usize])
-    }
-
-    /// The sessions in which something was said, and that are not excluded.
-    pub fn sessions(&self) -> impl Iterator<Item = u32> {
-        let has_talk = |session| {
-            self.parts(session).any(|entry| entry.facts.searchable > 0 && entry.facts.part != Part::Side)
-        };
-        (0..self.catalog().groups.len() as u32)
-            .filter(move |&session| has_talk(session) && !self.is_excluded(session))
-    }
-
-    /// Whether it worked in a project that the config file excludes.
-    pub fn is_excluded(&self, session: u32) -> bool {
+    /// The sessions that worked in a project which the config file excludes.
+    pub fn excluded(&self) -> &FxHashSet<SessionId> {
         let config = &self.settings.config;
-        !config.exclude.0.is_empty()
-            && self
-                .folders(session)
-                .any(|(folder, project)| config.excludes(folder) || config.excludes(project))
-    }
-
-    /// How many sessions there are, and how many chat messages.
-    pub fn size(&self) -> (usize, u64) {
-        self.sessions().fold((0, 0), |(sessions, messages), session| {
-            (sessions + 1, messages + u64::from(self.chat(session)))
+        self.excluded.get_or_init(|| match config.exclude.0[..] {
+            [] => FxHashSet::default(),
+            _ => self.catalog().labelled_if(Label::Folder, |folder| config.excludes(folder)),
         })
     }
 
-    /// Those of `sessions` with that id or, if there are none, with an id that starts so.
-    pub fn named(&self, sessions: impl Iterator<Item = u32>, id: &str) -> Vec<u32> {
-        let starts = |whole: &str| {
-            !id.is_empty() && whole.get(..id.len()).is_some_and(|start| start.eq_ignore_ascii_case(id))
-        };
-        let mut found: Vec<u32> = sessions.filter(|&session| starts(&self.group(session).id)).collect();
-        if found.iter().any(|&session| self.group(session).id == id) {
-            found.retain(|&session| self.group(session).id == id);
+    /// Whether something was said in a session, and it is not excluded.
+    pub fn is_shown(&self, card: &Card<'_>) -> bool {
+        card.is_listed() && !self.excluded().contains(&card.id)
+    }
+
+    /// The size of all sessions but `these`.
+    pub fn totals_without(&self, these: &FxHashSet<SessionId>) -> Result<Totals> {
+        let mut totals = self.catalog().totals()?;
+        these.iter().try_for_each(|&id| self.catalog().card(id).map(|card| totals -= card.totals))?;
+        Ok(totals)
+    }
+
+    /// The sessions that are shown and have that id or, if there are none, an id that starts so.
+    pub fn named(&self, id: &str) -> Result<Vec<Card<'_>>> {
+        self.named_if(id, |card| self.is_shown(card))
+    }
+
+    /// The same among those that pass `test`.
+    pub fn named_if(&self, id: &str, test: impl Fn(&Card<'_>) -> bool) -> Result<Vec<Card<'_>>> {
+        let start = id.to_ascii_lowercase();
+        let labelled = self.catalog().labelled_from(Label::Name, &start).take_while(|_| !id.is_empty());
+        let mut found: Vec<Card<'_>> = labelled.unique().map(|id| self.catalog().card(id)).try_collect()?;
+        found.retain(|card| card.name.to_ascii_lowercase().starts_with(&start) && test(card));
+        if found.iter().any(|card| card.name == id) {
+            found.retain(|card| card.name == id);
         }
-        found
+        found.sort_by_key(|card| (card.agent, card.name));
+        Ok(found)
     }
 
     /// The one session with that id, or with an id that starts so.
-    pub fn find(&self, id: &str) -> Result<u32> {
-        self.only(id, &self.named(self.sessions(), id))
+    pub fn find(&self, id: &str) -> Result<SessionEntry> {
+        self.only(id, &self.named(id)?)
     }
 
     /// The only one of the sessions `found` under `id`. Otherwise the error lists them.
-    pub fn only(&self, id: &str, found: &[u32]) -> Result<u32> {
-        match *found {
-            [session] => Ok(session),
+    pub fn only(&self, id: &str, found: &[Card<'_>]) -> Result<SessionEntry> {
+        match found {
+            [card] => self.catalog().session(card.id),
             [] => Err(Error::not_found(format!("no session has the id {id}"))),
             _ => {
                 let mut message = format!("{} sessions have an id that starts with {id}:", found.len());
-                for session in found.iter().take(CANDIDATES).map(|&session| self.describe(session)) {
+                for card in found.iter().take(CANDIDATES) {
+                    let session = self.describe(&self.catalog().session(card.id)?)?;
                     let label = session.title.or(session.first_prompt).unwrap_or_default();
                     message += &format!("\n  {} [{}] {}", session.id, session.source, one_line(&label, 60));
                 }
                 Err(Error::new(ErrorKind::Ambiguous, message))
             }
         }
+    }
+
+    /// The transcript whose stream has that name, be its file compressed or not.
+    pub fn transcript_named(&self, name: &str) -> Result<Option<TranscriptEntry>> {
+        let other_form = name.strip_suffix(".zst").map_or_else(|| format!("{name}.zst"), str::to_owned);
+        let mut entries: Vec<TranscriptEntry> = Vec::new();
+        // A chat or a version may follow the path.
+        for path in name.match_indices(['#', '@']).map(|(at, _)| &name[..at]).chain([name, &other_form]) {
+            entries.extend(self.catalog().at_path(Path::new(path))?);
+        }
+        // The name of a path that is not UTF-8 does not lead back to it.
+        if entries.is_empty() && name.contains(char::REPLACEMENT_CHARACTER) {
+            entries = self.catalog().transcripts().try_collect()?;
+        }
+        entries.retain(|entry| entry.stream.state.is_transcript());
+        let position = |name: &str| entries.iter().position(|entry| entry.stream.name() == name);
+        Ok(position(name).or_else(|| position(&other_form)).map(|at| entries.swap_remove(at)))
+    }
+
+    /// The session of the transcript with that name.
+    pub fn session_of(&self, file: &str) -> Result<Option<SessionEntry>> {
+        self.transcript_named(file)?
+            .and_then(|entry| entry.session())
+            .map(|id| self.catalog().session(id))
+            .transpose()
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, ValueEnum};
 
 use crate::model::Kind;
-use crate::read::Pick;
+use crate::service::Pick;
 
 const EXAMPLES: &str = "\
 Examples:

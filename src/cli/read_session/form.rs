@@ -3,10 +3,9 @@
 use super::Args;
 use super::args::Format;
 use crate::model::Kind;
-use crate::read::{Page, Pick};
 use crate::render::terminal::conversation::{Detail, Look};
 use crate::render::{export, messages};
-use crate::search::Highlighter;
+use crate::service::{Highlighter, Page, Pick};
 use crate::tui::Screen;
 
 #[derive(Debug, Clone, Copy)]

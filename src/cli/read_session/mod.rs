@@ -14,18 +14,16 @@ use self::form::Form;
 use super::{App, print, tell};
 use crate::error::{Doing, Error};
 use crate::model::Transcript;
-use crate::ops::edits::replay;
-use crate::read::live::Piped;
-use crate::read::{self, Opened, Overview, Page, Pick, ToolUse};
 use crate::render::overview;
 use crate::render::terminal::{self, Line};
+use crate::service::edits::replay;
+use crate::service::{Opened, Overview, Page, Pick, Piped, ToolUse};
 use crate::tui::{self, Reader, Screen};
 
 pub(super) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut app = App::new(args.home.as_deref(), args.output.no_redact)?;
-    let screen = Screen::of(&app.history.settings.env).filter(|_| args.output.path.is_none());
-    let mut command = Command { app: &mut app, args: &args, screen };
-    let outcome = command.run();
+    let app = App::new(args.home.as_deref(), args.output.no_redact)?;
+    let screen = Screen::of(&app.service.settings.env).filter(|_| args.output.path.is_none());
+    let outcome = Command { app: &app, args: &args, screen }.run();
     app.bar.clear();
     outcome
 }
@@ -38,15 +36,15 @@ impl Args {
 
 /// One run of the command.
 struct Command<'a> {
-    app: &'a mut App,
+    app: &'a App,
     args: &'a Args,
     /// The terminal, if that is where the output goes.
     screen: Option<Screen>,
 }
 
 impl Command<'_> {
-    fn run(&mut self) -> anyhow::Result<ExitCode> {
-        let (Args { modes, output, .. }, redactor) = (self.args, self.app.history.settings.redactor);
+    fn run(&self) -> anyhow::Result<ExitCode> {
+        let (Args { modes, output, .. }, redactor) = (self.args, self.app.service.settings.redactor);
         let form = Form::new(self.args, self.screen);
         let pick = form.pick(self.args);
         let is_live = self.args.is_piped()
@@ -57,9 +55,8 @@ impl Command<'_> {
             self.raw()
         } else if modes.info {
             let mut opened = self.open(&Pick::default())?;
-            opened.session =
-                opened.session.or_else(|| read::session_of(&mut self.app.history, &opened.transcript.file));
-            let overview = Overview::new(opened, &self.app.history.settings);
+            opened.session = opened.session.or_else(|| self.app.service.session_of(&opened.transcript.file));
+            let overview = Overview::new(opened, &self.app.service.settings);
             self.report(&overview::Json::from(&overview), overview::info(&overview))
         } else if let Some(name) = &modes.tools {
             let calls = ToolUse::list(&self.open(&pick)?.transcript, name, &pick, redactor);
@@ -78,13 +75,13 @@ impl Command<'_> {
         }
     }
 
-    fn open(&mut self, pick: &Pick) -> anyhow::Result<Opened> {
+    fn open(&self, pick: &Pick) -> anyhow::Result<Opened> {
         let opened = if self.args.is_piped() {
-            let mut piped = Piped::open(&self.app.history.settings, io::stdin().lock())?;
+            let mut piped = Piped::open(&self.app.service.settings, io::stdin().lock())?;
             while piped.advance()? {}
             Opened { transcript: piped.transcript, session: None }
         } else {
-            read::open_for(&mut self.app.history, &self.args.session, pick)?
+            self.app.service.read(&self.args.session, pick)?
         };
         self.app.bar.clear();
         let Transcript { file, damage, facts, .. } = &opened.transcript;
@@ -102,9 +99,9 @@ impl Command<'_> {
         Ok(opened)
     }
 
-    fn page(&mut self, pick: &Pick) -> anyhow::Result<Page> {
+    fn page(&self, pick: &Pick) -> anyhow::Result<Page> {
         let Opened { transcript, session } = self.open(pick)?;
-        let mut page = Page::new(transcript, pick, self.app.history.settings.redactor);
+        let mut page = Page::new(transcript, pick, self.app.service.settings.redactor);
         page.title = session.and_then(|session| session.title).unwrap_or(page.title);
         if let Some(n) = pick.around.filter(|_| !self.args.output.full && !self.args.output.browse) {
             page.fit(self.args.messages.budget, n);
@@ -112,13 +109,13 @@ impl Command<'_> {
         Ok(page)
     }
 
-    fn raw(&mut self) -> anyhow::Result<ExitCode> {
+    fn raw(&self) -> anyhow::Result<ExitCode> {
         let mut bytes = Vec::new();
         if self.args.is_piped() {
             io::stdin().read_to_end(&mut bytes)?;
         } else {
             self.spare(&self.args.session)?;
-            bytes = read::raw(&mut self.app.history, &self.args.session)?;
+            bytes = self.app.service.raw(&self.args.session)?;
         }
         self.app.bar.clear();
         match &self.args.output.path {
@@ -158,7 +155,7 @@ impl Command<'_> {
         let screen = self.screen.filter(|_| may_page && !self.args.output.no_pager);
         match &self.args.output.path {
             Some(path) => save(path, text.as_bytes())?,
-            None if screen.is_some_and(|screen| screen.page(text, &self.app.history.settings.env)) => {}
+            None if screen.is_some_and(|screen| screen.page(text, &self.app.service.settings.env)) => {}
             None => return print(text),
         }
         Ok(ExitCode::SUCCESS)

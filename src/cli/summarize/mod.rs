@@ -33,9 +33,9 @@ pub(super) struct Args {
 
 #[cfg(not(feature = "summarize"))]
 pub(super) fn run(
-    _app: &mut super::App,
+    _app: &super::App,
     _args: &super::Args,
-    _request: &crate::search::Request,
+    _request: &crate::service::Request,
 ) -> anyhow::Result<std::process::ExitCode> {
     let message = "this recall cannot summarize: build it with the `summarize` feature";
     Err(crate::error::Error::declined(message).into())

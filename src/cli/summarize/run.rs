@@ -10,22 +10,21 @@ use serde_json::{Value, json};
 use crate::cli::{App, Args, print, print_json, tell};
 use crate::error::Error;
 use crate::model::Tokens;
-use crate::ops::summarize::{self, Client, Job, Model, Plan, Report, Skipped};
-use crate::search::Request;
-use crate::settings::Settings;
+use crate::service::summarize::{self, Client, Job, Model, Plan, Report, Skipped};
+use crate::service::{Request, Settings};
 use crate::text::one_line;
 
 /// More sessions than this are sent only after a yes.
 const UNASKED: usize = 50;
 const TITLE_LENGTH: usize = 60;
 
-pub(in crate::cli) fn run(app: &mut App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
-    let (settings, flags) = (Arc::clone(&app.history.settings), &args.summarize);
+pub(in crate::cli) fn run(app: &App, args: &Args, request: &Request) -> anyhow::Result<ExitCode> {
+    let (settings, flags) = (Arc::clone(&app.service.settings), &args.summarize);
     let model = Model::choose(&settings.env, flags.summary_model.as_deref(), flags.summary_url.as_deref())?;
     let timeout = Duration::from_secs(flags.summary_timeout.into());
     let client =
         (!args.upkeep.dry_run).then(|| Client::new(&settings.env, model.clone(), timeout)).transpose()?;
-    let plan = app.ask(|view| summarize::plan(view, request, args.limit, flags.force))?;
+    let (plan, _) = app.told(app.service.plan_summaries(request, args.limit, flags.force))?;
     let page = Page { settings: &settings, model: &model, plan: &plan };
     let Some(client) = client else {
         return if args.json { print_json(&page.plan_json()) } else { print(&page.plan_text()) };

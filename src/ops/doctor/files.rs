@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::catalog::TranscriptEntry;
 use crate::error::Result;
-use crate::index::Entry;
+use crate::ingest::{Content, Scan};
 use crate::model::{Part, State};
-use crate::refresh::{Content, Scan};
 use crate::sources::{FoundFile, Shape};
 use crate::view::View;
 
@@ -72,11 +72,8 @@ impl File {
     }
 }
 
-pub(super) fn account(view: &View, scan: &Scan) -> Result<Vec<File>> {
-    let (entries, listings) = (
-        &view.catalog().entries,
-        scan.sites.iter().map(|site| (view.settings.sources[site.source].agent(), &site.listing)),
-    );
+pub(super) fn account(view: &View, entries: &[TranscriptEntry], scan: &Scan) -> Result<Vec<File>> {
+    let listings = scan.sites.iter().map(|site| (view.settings.sources[site.source].agent(), &site.listing));
     let on_disk: FxHashMap<&Path, &FoundFile> =
         listings.clone().flat_map(|(_, listing)| &listing.files).map(|found| (&*found.path, found)).collect();
     let mut files: Vec<File> = entries
@@ -113,7 +110,7 @@ pub(super) fn account(view: &View, scan: &Scan) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn archived(view: &View, entry: &Entry, found: Option<&FoundFile>) -> Result<File> {
+fn archived(view: &View, entry: &TranscriptEntry, found: Option<&FoundFile>) -> Result<File> {
     let (stream, facts) = (&entry.stream, &entry.facts);
     let is_comparable =
         |found: &&FoundFile| found.shape != Shape::Store && matches!(stream.state, State::Live | State::Gone);
@@ -134,25 +131,29 @@ fn archived(view: &View, entry: &Entry, found: Option<&FoundFile>) -> Result<Fil
         _ if facts.messages == 0 => (Status::Empty, None),
         (_, Part::Spill { .. }) => (Status::SideFile, None),
         (_, Part::Subagent { .. }) => (Status::Subagent, None),
-        _ if entry.shadowed => (Status::Superseded, None),
+        _ if entry.place.is_shadowed => (Status::Superseded, None),
         (_, Part::Main) => (Status::Indexed, None),
     };
-    let group = entry.group.map(|session| view.group(session));
-    let source = group.map_or(view.settings.agent(stream), |group| &group.agent);
+    let card = entry.session().map(|session| view.catalog().card(session)).transpose()?;
+    let source = card.map_or(view.settings.agent(stream), |card| card.agent);
     Ok(File {
         file: stream.name(),
         source: if source.is_empty() { &stream.source } else { source }.to_owned(),
         status,
         reason,
-        session: group.map(|group| group.id.clone()),
+        session: card.map(|card| card.name.to_owned()),
         damaged_lines: facts.damaged,
         unknown_types: facts.unknown.iter().cloned().collect(),
     })
 }
 
 /// Compares every byte. That a file has grown since the last refresh is usual, and no difference.
-fn difference(view: &View, entry: &Entry, found: &FoundFile) -> Result<Option<(Status, Option<String>)>> {
-    let (stream, extents) = (&entry.stream, view.snapshot.archive.extents(&entry.stream, true)?);
+fn difference(
+    view: &View,
+    entry: &TranscriptEntry,
+    found: &FoundFile,
+) -> Result<Option<(Status, Option<String>)>> {
+    let (stream, extents) = (&entry.stream, view.archive().extents(&entry.stream, true)?);
     let compare = |content: Content<'_>| {
         let has_more = content.from(stream.length)?.read(&mut [0])? > 0;
         Ok(content.matches(&extents)? && (!has_more || found.stamp != stream.stamp))

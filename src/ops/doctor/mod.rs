@@ -9,16 +9,15 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::files::{File, Status};
+use crate::catalog::{SessionEntry, TranscriptEntry};
 use crate::error::{ErrorKind, Result};
-use crate::history::History;
-use crate::index::Entry;
-use crate::refresh::{self, Effort, Scan};
+use crate::ingest::{self, Scan};
 use crate::settings::Settings;
 use crate::view::View;
 
 /// What an examination found. It is printed as JSON as it is.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Report {
+pub(crate) struct Examination {
     /// Whether there is no problem.
     pub ok: bool,
     pub problems: Vec<Finding>,
@@ -70,7 +69,7 @@ pub(crate) struct ProjectSize {
 }
 
 impl Finding {
-    fn new(code: &'static str, message: impl ToString) -> Self {
+    pub fn new(code: &'static str, message: impl ToString) -> Self {
         Self { code, message: message.to_string(), fixable: false }
     }
 
@@ -80,8 +79,8 @@ impl Finding {
 }
 
 /// Examines everything, and changes nothing.
-pub(crate) fn examine(settings: &Arc<Settings>) -> Result<Report> {
-    let mut report = Report::default();
+pub(crate) fn examine(settings: &Arc<Settings>) -> Result<Examination> {
+    let mut report = Examination::default();
     report.disk.data_folder = settings.data_dir.to_string_lossy().into_owned();
     if let Err(error) = fill(settings, &mut report) {
         if !matches!(error.kind(), ErrorKind::DamagedArchive | ErrorKind::DamagedIndex) {
@@ -93,24 +92,12 @@ pub(crate) fn examine(settings: &Arc<Settings>) -> Result<Report> {
     Ok(report)
 }
 
-/// Repairs what can be repaired, and examines what is left.
-pub(crate) fn fix(history: &mut History) -> Result<Report> {
-    let mut before = examine(&history.settings)?.problems;
-    before.retain(|problem| problem.fixable);
-    let set_aside = refresh::repair_archive(&history.settings)?;
-    history.fresh(if before.is_empty() { Effort::Archive } else { Effort::Rebuild }, |_| Ok(()))?;
-    let mut report = examine(&history.settings)?;
-    report.fixed = before.into_iter().filter(|problem| !report.problems.contains(problem)).collect();
-    report.notices.extend(set_aside.map(|warning| Finding::new(warning.code, warning.message)));
-    Ok(report)
-}
-
-fn fill(settings: &Arc<Settings>, report: &mut Report) -> Result<()> {
-    refresh::verify_index(settings)?;
-    let view = View::new(settings, refresh::as_it_stands(settings)?, refresh::Report::default());
-    let entries = &view.catalog().entries;
-    refresh::verify_archive(&view.snapshot.archive)?;
-    if !view.snapshot.has_index() && !entries.is_empty() {
+fn fill(settings: &Arc<Settings>, report: &mut Examination) -> Result<()> {
+    ingest::verify_index(settings)?;
+    let view = View::new(settings, ingest::as_it_stands(settings)?, ingest::Report::default());
+    let entries = view.catalog().transcripts().collect::<Result<Vec<_>>>()?;
+    ingest::verify_archive(view.archive())?;
+    if !view.index().is_on_disk() && !entries.is_empty() {
         report.problems.push(Finding::fixable("damaged_index", "the index is missing or damaged"));
     }
     let mismatches =
@@ -118,8 +105,8 @@ fn fill(settings: &Arc<Settings>, report: &mut Report) -> Result<()> {
     report.problems.extend(mismatches.collect::<Result<Vec<_>>>()?);
 
     let mut scan = Scan::homes(settings);
-    scan.add_projects(settings, &view.catalog().projects);
-    report.files = files::account(&view, &scan)?;
+    scan.add_projects(settings, view.catalog());
+    report.files = files::account(&view, &entries, &scan)?;
     report.notices.extend(deleting_agents(settings, &scan));
     report.notices.extend(scan.absent_homes().map(|warning| Finding::new(warning.code, warning.message)));
     judge_files(report);
@@ -140,15 +127,15 @@ fn deleting_agents<'a>(settings: &'a Settings, scan: &'a Scan) -> impl Iterator<
 }
 
 /// Parses a transcript from the archive again, and compares that with its documents.
-fn index_mismatch(view: &View, entry: &Entry) -> Result<Option<Finding>> {
+fn index_mismatch(view: &View, entry: &TranscriptEntry) -> Result<Option<Finding>> {
     if !entry.stream.state.is_transcript() || view.settings.source(&entry.stream).is_none() {
         return Ok(None);
     }
     let mut parsed = Vec::new();
-    refresh::each_message(&view.settings, &view.snapshot.archive, &entry.stream, |message| {
+    ingest::each_message(&view.settings, view.archive(), &entry.stream, |message| {
         parsed.push(message.fingerprint())
     })?;
-    let is_same = view.index().docs(entry).map(|(_, detail)| detail.fingerprint).eq(parsed);
+    let is_same = view.index().rows(entry.id()).iter().map(|row| row.fingerprint()).eq(parsed);
     Ok((!is_same).then(|| {
         Finding::fixable(
             "index_mismatch",
@@ -157,7 +144,7 @@ fn index_mismatch(view: &View, entry: &Entry) -> Result<Option<Finding>> {
     }))
 }
 
-fn judge_files(report: &mut Report) {
+fn judge_files(report: &mut Examination) {
     for file in &report.files {
         let tally = report.sources.entry(file.source.clone()).or_default();
         *tally.files.entry(file.status).or_default() += 1;
@@ -181,26 +168,25 @@ fn judge_files(report: &mut Report) {
     }
 }
 
-fn measure(view: &View, report: &mut Report) -> Result<()> {
-    let mut projects: BTreeMap<Option<&str>, ProjectSize> = BTreeMap::new();
-    let shown: Vec<u32> = view.sessions().collect();
-    for session in 0..view.catalog().groups.len() as u32 {
-        let (group, project) = (view.group(session), view.project(session));
-        let size = projects
-            .entry(project)
-            .or_insert_with(|| ProjectSize { project: project.map(str::to_owned), ..ProjectSize::default() });
-        for entry in view.entries(session) {
+fn measure(view: &View, report: &mut Examination) -> Result<()> {
+    let mut projects: BTreeMap<Option<String>, ProjectSize> = BTreeMap::new();
+    let mut cards = view.catalog().cards().collect::<Result<Vec<_>>>()?;
+    cards.sort_unstable_by_key(|card| (card.agent, card.name));
+    for card in cards {
+        let SessionEntry { agent, name, transcripts, links } = view.catalog().session(card.id)?;
+        let size = projects.entry(links.project.clone()).or_default();
+        size.project = links.project;
+        for entry in transcripts {
             size.transcripts += entry.stream.length;
-            size.archived += view.snapshot.archive.stored_size(&entry.stream)?;
+            size.archived += view.archive().stored_size(&entry.stream)?;
         }
-        if shown.binary_search(&session).is_ok() {
+        if view.is_shown(&card) {
             size.sessions += 1;
-            report.sources.entry(group.agent.clone()).or_default().sessions += 1;
-            report.without_project.extend(project.is_none().then(|| group.id.clone()));
-        } else if view.is_excluded(session) {
+            report.sources.entry(agent).or_default().sessions += 1;
+            report.without_project.extend(size.project.is_none().then_some(name));
+        } else if view.excluded().contains(&card.id) {
             let message = format!(
-                "session {0} was stored before its project was excluded; to erase it: recall --forget {0}",
-                group.id
+                "session {name} was stored before its project was excluded; to erase it: recall --forget {name}"
             );
             report.notices.push(Finding::new("excluded", message));
         }

@@ -4,38 +4,46 @@ pub(super) mod diff;
 mod replay;
 mod trace;
 
+use std::time::SystemTime;
+
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 pub(crate) use self::replay::{Replay, replay};
-pub(crate) use self::trace::Event;
+pub use self::trace::FileEvent;
 use self::trace::Trace;
 use crate::calls::Change;
 use crate::error::{Error, Result};
-use crate::model::Time;
-use crate::search::{Answer, FileName, Filter, Ranking, Request, Selection};
+use crate::model::{SessionId, Time};
+use crate::search::{FileName, Filter, Ranking, Request, Selection};
 use crate::view::View;
 
 /// One page of a file's history. Pages count back from the latest edit.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Edits {
+#[non_exhaustive]
+pub struct Edits {
     /// Oldest first.
     pub edits: Vec<Edited>,
     /// How many there are on all pages.
     pub total: usize,
+    /// Corrections and fallbacks, as sentences.
     pub notes: Vec<String>,
 }
 
 /// An edit, and the session that made it.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Edited {
+#[non_exhaustive]
+pub struct Edited {
+    /// The session's id.
     pub session: String,
+    /// The agent's name.
     pub source: String,
     /// The transcript in which `n` counts.
     pub file: String,
+    /// The edit.
     #[serde(flatten)]
-    pub event: Event,
+    pub event: FileEvent,
 }
 
 /// The edits to the request's file. A query narrows the sessions that are looked at.
@@ -44,32 +52,32 @@ pub(crate) fn edits(view: &View, request: &Request) -> Result<Edits> {
     let name = FileName::new(view, typed.ok_or_else(|| Error::usage("name the file whose edits to show"))?);
     let filter = Filter { kinds: Vec::new(), include_caller: true, ..request.filter.clone() };
     let selection = Selection::new(view, &filter)?;
-    let ranking = Ranking::in_full(view, &selection, request)?;
-    let of_each =
-        ranking.sessions.par_iter().map(|ranked| in_session(view, &selection, ranked.session, &name));
+    let ranking = Ranking::in_full(&selection, request)?;
+    let of_each = ranking.sessions.par_iter().map(|ranked| in_session(&selection, ranked.session, &name));
     let mut all: Vec<(Time, Edited)> = of_each.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     all.sort_by_key(|(time, _)| *time);
     let (total, end) = (all.len(), all.len().saturating_sub(request.offset));
     let page = all.drain(end.saturating_sub(request.limit)..end).map(|(_, edited)| edited);
-    Ok(Edits { edits: page.collect(), total, notes: [ranking.notes, Answer::empty(view).notes].concat() })
+    Ok(Edits {
+        edits: page.collect(),
+        total,
+        notes: ranking.notes.into_iter().chain(view.report.stale_note(&view.settings)).collect(),
+    })
 }
 
 /// A session's edits, each with the time by which to order it.
-fn in_session(
-    view: &View,
-    selection: &Selection,
-    session: u32,
-    name: &FileName,
-) -> Result<Vec<(Time, Edited)>> {
-    let (group, redactor, mut found) = (view.group(session), view.settings.redactor, Vec::new());
-    for entry in view.parts(session).filter(|entry| entry.is_conversation() && entry.facts.calls > 0) {
-        let (transcript, is_wanted) = (view.transcript(entry)?, |file: &str| name.matches(file));
-        let events = Trace::of(&transcript, &is_wanted, u32::MAX, redactor).events;
-        for event in events.into_iter().filter(|event| selection.admits(view, entry, event.n)) {
-            let (id, time) =
-                (redactor.clean(&group.id), event.time.unwrap_or_else(|| view.span(session).start));
-            let (source, file) = (group.agent.clone(), transcript.file.clone());
-            found.push((time, Edited { session: id.into_owned(), source, file, event }));
+fn in_session(selection: &Selection<'_>, session: SessionId, name: &FileName) -> Result<Vec<(Time, Edited)>> {
+    let (view, mut found) = (selection.view, Vec::new());
+    let (session, redactor) = (view.catalog().session(session)?, view.settings.redactor);
+    for entry in session.parts().filter(|entry| entry.is_conversation() && entry.facts.calls > 0) {
+        let (transcript, rows) = (view.transcript(entry)?, view.index().rows(entry.id()));
+        let events = Trace::of(&transcript, &|file| name.matches(file), u32::MAX, redactor).events;
+        let counts =
+            |event: &FileEvent| rows.get(event.n).is_some_and(|row| selection.admits(&entry.place, row));
+        for event in events.into_iter().filter(counts) {
+            let time = event.time.map_or_else(|| session.span().start, Time::from);
+            let (id, source) = (redactor.clean(&session.name).into_owned(), session.agent.clone());
+            found.push((time, Edited { session: id, source, file: transcript.file.clone(), event }));
         }
     }
     Ok(found)
@@ -90,6 +98,9 @@ pub(super) fn relative<'a>(file: &'a str, folder: Option<&str>) -> &'a str {
     folder.and_then(|folder| file.strip_prefix(folder)?.strip_prefix('/')).unwrap_or(file)
 }
 
-pub(super) fn serialize_time<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
-    time.map(|time| time.to_string()).serialize(serializer)
+pub(super) fn serialize_time<S: Serializer>(
+    time: &Option<SystemTime>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    time.map(|time| Time::from(time).to_string()).serialize(serializer)
 }

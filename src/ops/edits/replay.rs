@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::trace::{Event, Trace};
+use super::trace::{FileEvent, Trace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Transcript, path};
 use crate::text::{MASK_PREFIX, Redactor};
@@ -14,7 +14,7 @@ use crate::text::{MASK_PREFIX, Redactor};
 pub(crate) struct Replay {
     pub path: String,
     pub at: u32,
-    pub edits: Vec<Event>,
+    pub edits: Vec<FileEvent>,
     /// The whole file, where the transcript holds enough to know it.
     pub content: Option<String>,
     /// Why it does not.

@@ -1,12 +1,14 @@
 //! Follows the files of one transcript through its calls.
 
+use std::time::SystemTime;
+
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{action, diff, serialize_time};
 use crate::calls::{Change, Edit, shell};
-use crate::model::{Exchange, Kind, Message, Time, Transcript, path};
+use crate::model::{Exchange, Kind, Message, Transcript, path};
 use crate::text::{Redactor, one_line};
 
 const CONTEXT: usize = 2;
@@ -15,19 +17,25 @@ const COMMAND_LENGTH: usize = 400;
 
 /// One call's change to one file. Its texts are safe to show, and JSON gives it with these names.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Event {
+#[non_exhaustive]
+pub struct FileEvent {
     /// The position of the call.
     pub n: u32,
+    /// When it was made.
     #[serde(serialize_with = "serialize_time")]
     #[schemars(with = "Option<String>")]
-    pub time: Option<Time>,
+    pub time: Option<SystemTime>,
+    /// The file that it changed.
     pub path: String,
     /// `edit`, `write`, `delete`, `move`, or `run` for a command that may have changed it.
     pub action: &'static str,
     /// The start of the prompt that led to it.
     pub prompt: Option<String>,
+    /// In unified form.
     pub diff: Option<String>,
+    /// For `run`, the lines of the command that name the file.
     pub command: Option<String>,
+    /// For `move`, the new path.
     pub moved_to: Option<String>,
 }
 
@@ -36,7 +44,7 @@ pub(super) type Content = Result<String, String>;
 
 /// The changes to the files that are wanted, and the content of all that are known.
 pub(super) struct Trace<'a> {
-    pub events: Vec<Event>,
+    pub events: Vec<FileEvent>,
     contents: FxHashMap<String, Content>,
     is_wanted: &'a dyn Fn(&str) -> bool,
     redactor: Redactor,
@@ -92,7 +100,7 @@ impl<'a> Trace<'a> {
                     edits.iter().filter_map(|edit| diff::of_change(&edit.change, CONTEXT, redactor)).collect()
                 }
             };
-            self.events.push(Event {
+            self.events.push(FileEvent {
                 diff: Some(hunks).filter(|hunks| !hunks.is_empty()),
                 moved_to: destination.map(|to| one_line(&redactor.clean(to), usize::MAX)),
                 ..self.event(exchange, file, action(&first.change))
@@ -115,14 +123,23 @@ impl<'a> Trace<'a> {
         }
         if let Some(file) = changed.iter().find(|file| (self.is_wanted)(file)) {
             let command = Some(one_line(&part_about(&self.redactor.clean(&command), file), COMMAND_LENGTH));
-            self.events.push(Event { command, ..self.event(exchange, file, "run") });
+            self.events.push(FileEvent { command, ..self.event(exchange, file, "run") });
         }
     }
 
-    fn event(&self, exchange: &Exchange<'_>, file: &str, action: &'static str) -> Event {
+    fn event(&self, exchange: &Exchange<'_>, file: &str, action: &'static str) -> FileEvent {
         let (Message { n, time, .. }, path) =
             (exchange.request, one_line(&self.redactor.clean(file), usize::MAX));
-        Event { n: *n, time: *time, path, action, prompt: None, diff: None, command: None, moved_to: None }
+        FileEvent {
+            n: *n,
+            time: time.map(Into::into),
+            path,
+            action,
+            prompt: None,
+            diff: None,
+            command: None,
+            moved_to: None,
+        }
     }
 }
 

@@ -9,12 +9,13 @@ mod stretch;
 use rayon::prelude::*;
 
 use self::sequel::Sequel;
+use self::stretch::REACH;
 use crate::calls::{error_line, is_shell};
 use crate::error::Result;
-use crate::index::Entry;
+use crate::index::Row;
 use crate::model::{Fix, Kind, Outcome};
-use crate::search::{Answer, BATCH, Hit};
-use crate::view::View;
+use crate::search::{Answer, Hit};
+use crate::view::{BATCH, Fetcher, View};
 
 /// How far back the failure may lie that a reply talks about.
 const QUOTED_FROM: u32 = 3;
@@ -28,42 +29,31 @@ pub(super) fn attach(view: &View, answer: &mut Answer) -> Result<()> {
     answer.sessions.par_iter_mut().try_for_each(|matched| {
         let mut shown = Vec::new();
         for hit in matched.hits.iter_mut().filter(|hit| !hit.place.abandoned) {
-            let entry = &view.catalog().entries[hit.place.entry as usize];
-            let Some(n) = suspect(view, entry, hit)? else { continue };
-            hit.fix = fix_of(view, entry, n)?.filter(|fix| !shown.contains(&(hit.place.entry, fix.end)));
-            shown.extend(hit.fix.iter().map(|fix| (hit.place.entry, fix.end)));
+            let entry = view.catalog().transcript(hit.place.transcript)?;
+            let mut fetcher = view.fetcher(&entry);
+            let Some(n) = suspect(&mut fetcher, hit)? else { continue };
+            hit.fix = fix_of(&mut fetcher, n)?.filter(|fix| !shown.contains(&entry.id().message(fix.end)));
+            shown.extend(hit.fix.iter().map(|fix| entry.id().message(fix.end)));
         }
         Ok(())
     })
 }
 
 /// The position of the failed result or the pasted error that a hit seems to be about.
-fn suspect(view: &View, entry: &Entry, hit: &Hit) -> Result<Option<u32>> {
-    let is_shell_result = |n: &u32| {
-        view.index().doc(entry, *n).is_some_and(|(doc, _)| doc.kind() == Kind::ToolResult)
-            && view.index().tool(entry, *n).is_some_and(is_shell)
-            && stretch::is_within_reach(view, entry, *n)
+fn suspect(fetcher: &mut Fetcher<'_>, hit: &Hit) -> Result<Option<u32>> {
+    let own = fetcher.row(hit.place.n)?;
+    let is_shell_result = |row: &Row<'_>| {
+        row.kind() == Kind::ToolResult && row.tool().is_some_and(is_shell) && row.size() <= REACH
     };
-    if !stretch::is_within_reach(view, entry, hit.place.n) {
-        return Ok(None);
-    }
-    let mut fetcher = view.fetcher(entry);
     let found = match hit.place.kind {
-        Kind::User => Some(hit.place.n),
-        Kind::ToolResult => Some(hit.place.n).filter(is_shell_result),
-        Kind::ToolCall if hit.place.tool.as_deref().is_some_and(is_shell) => {
-            let (id, mut answer) = (fetcher.message(hit.place.n)?.call_id.clone(), None);
-            for n in (hit.place.n..=hit.place.n + BATCH).filter(is_shell_result) {
-                if fetcher.message(n)?.call_id == id {
-                    answer = Some(n);
-                    break;
-                }
-            }
-            answer
-        }
+        _ if own.size() > REACH => None,
+        Kind::User => Some(own.n),
+        Kind::ToolResult => is_shell_result(&own).then_some(own.n),
+        Kind::ToolCall if own.tool().is_some_and(is_shell) => fetcher.partner(own.n, REACH)?,
         // A reply that quotes an error outranks the output that it quotes.
         Kind::Assistant | Kind::Thinking if mentions(&hit.text, &TROUBLE) => {
-            (hit.place.n.saturating_sub(QUOTED_FROM).max(1)..hit.place.n).rfind(is_shell_result)
+            let before = fetcher.rows.from(own.n.saturating_sub(QUOTED_FROM)).take_while(|row| row.n < own.n);
+            before.filter(is_shell_result).last().map(|row| row.n)
         }
         _ => None,
     };
@@ -82,8 +72,8 @@ fn mentions(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
-fn fix_of(view: &View, entry: &Entry, n: u32) -> Result<Option<Fix>> {
+fn fix_of(fetcher: &mut Fetcher<'_>, n: u32) -> Result<Option<Fix>> {
     let is_enough = |so_far: &_| Sequel::of(so_far, n).is_none_or(|sequel| sequel.is_complete);
-    let stretch = stretch::read(view, entry, n.saturating_sub(BATCH).max(1), n, is_enough)?;
-    Ok(Sequel::of(&stretch, n).and_then(|sequel| sequel.fix(view.settings.redactor)))
+    let stretch = stretch::read(fetcher, n.saturating_sub(BATCH).max(1), n, is_enough)?;
+    Ok(Sequel::of(&stretch, n).and_then(|sequel| sequel.fix(fetcher.view.settings.redactor)))
 }

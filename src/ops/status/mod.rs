@@ -3,15 +3,18 @@
 mod visit;
 
 use std::cmp::Reverse;
+use std::path::Path;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::visit::{Ending, Visit};
+pub use self::visit::{Commit, Ending, Failing, Visit};
+use crate::catalog::{Card, Label};
 use crate::error::Result;
 use crate::model::path;
-use crate::search::{Answer, Filter, Ranking, Request, Selection};
+use crate::search::{Filter, Ranking, Request, Selection};
 use crate::view::View;
 
 /// How many sessions are shown unless the caller says.
@@ -22,61 +25,73 @@ const ROOMS: [(usize, usize); 8] =
 
 /// The latest sessions of a project. Its texts are safe to show, and JSON gives it with these names.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Status {
+#[non_exhaustive]
+pub struct Status {
+    /// The folder or the name that was asked about.
     pub project: Option<String>,
     /// Latest first.
     pub sessions: Vec<Visit>,
     /// How many sessions the project has.
     pub total: usize,
+    /// What was left out, as sentences.
     pub notes: Vec<String>,
 }
 
 /// The status of the request's project, or else of the one that the process is in.
 pub(crate) fn status(view: &View, request: &Request) -> Result<Status> {
-    let here = || request.filter.session.is_none().then(|| current_project(view));
-    let filter = Filter { project: request.filter.project.clone().or_else(here), ..request.filter.clone() };
+    let is_here = request.filter.project.is_none() && request.filter.session.is_none();
+    let here = is_here.then(|| current_project(view)).transpose()?;
+    let filter = Filter { project: request.filter.project.clone().or(here), ..request.filter.clone() };
     let selection = Selection::new(view, &filter)?;
-    let ranking = Ranking::in_full(view, &selection, request)?;
-    let (automated, mut sessions): (Vec<u32>, Vec<u32>) =
-        (ranking.sessions.iter().map(|ranked| ranked.session))
-            .partition(|&session| filter.session.is_none() && view.is_automated(session));
-    sessions.sort_by_cached_key(|&session| Reverse(view.span(session).end));
+    let ranking = Ranking::in_full(&selection, request)?;
+    let mut sessions: Vec<Card<'_>> =
+        ranking.sessions.iter().map(|ranked| view.catalog().card(ranked.session)).try_collect()?;
+    let automated = sessions.extract_if(.., |card| filter.session.is_none() && card.is_automated).count();
+    sessions.sort_by_key(|card| Reverse(card.span.end));
     let page = sessions.par_iter().skip(request.offset).take(request.limit);
-    let read: Vec<_> = page.map(|&session| Visit::read(view, session)).collect::<Result<_>>()?;
+    let read: Vec<_> =
+        page.map(|card| Visit::read(view, &view.catalog().session(card.id)?)).collect::<Result<_>>()?;
     let (mut visits, mut later_runs) = (Vec::new(), Vec::new());
     for (mut visit, runs) in read {
         visit.failing.take_if(|failing| later_runs.iter().any(|run| failing.is_settled_by(run)));
         later_runs.extend(runs);
         visits.push(visit);
     }
-    let mut notes = [ranking.notes, Answer::empty(view).notes].concat();
-    notes.extend(
-        (!automated.is_empty()).then(|| format!("{} automated sessions are left out.", automated.len())),
-    );
+    let mut notes: Vec<String> =
+        ranking.notes.into_iter().chain(view.report.stale_note(&view.settings)).collect();
+    notes.extend((automated > 0).then(|| format!("{automated} automated sessions are left out.")));
     let project = filter.project.map(|project| view.settings.redactor.clean(&project).into_owned());
     Ok(Status { project, sessions: visits, total: sessions.len(), notes })
 }
 
 /// The project of the nearest folder, from here up, that a session worked in or that is a repository.
-fn current_project(view: &View) -> String {
+fn current_project(view: &View) -> Result<String> {
     let env = &view.settings.env;
-    let mut above = env.cwd.ancestors().take_while(|folder| {
+    let above = env.cwd.ancestors().take_while(|folder| {
         Some(*folder) != env.home_dir().as_deref() && !path::is_home(&folder.to_string_lossy())
     });
-    let project = above.find_map(|folder| {
-        let mut known = view.sessions().flat_map(|session| view.folders(session));
-        let recorded = known.find(|(recorded, project)| folder == *recorded || folder == *project);
-        recorded
-            .map(|(_, project)| project.into())
-            .or_else(|| folder.join(".git").exists().then(|| folder.to_owned()))
-    });
-    project.as_ref().unwrap_or(&env.cwd).to_string_lossy().into_owned()
+    for folder in above {
+        let name = folder.to_string_lossy();
+        for id in view.catalog().labelled(Label::Folder, &name) {
+            let session = view.catalog().session(id)?;
+            let mut folders = session.folders().filter(|_| view.is_shown(&session.card()));
+            if let Some((_, project)) = folders
+                .find(|(recorded, project)| [recorded, project].iter().any(|it| Path::new(it) == folder))
+            {
+                return Ok(project.to_owned());
+            }
+        }
+        if folder.join(".git").exists() {
+            return Ok(name.into_owned());
+        }
+    }
+    Ok(env.cwd.to_string_lossy().into_owned())
 }
 
 impl Status {
     /// The fullest form of it that `fits`. The latest session gets twice the room of the others,
     /// and they are left out before it is cut to almost nothing.
-    pub fn fitted(mut self, fits: impl Fn(&Self) -> bool) -> Self {
+    pub(crate) fn fitted(mut self, fits: impl Fn(&Self) -> bool) -> Self {
         let whole = std::mem::take(&mut self.sessions);
         for count in (1..=whole.len()).rev() {
             for (length, items) in ROOMS {

@@ -1,12 +1,14 @@
 //! What one session did, and what it left undone.
 
+use std::time::SystemTime;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::calls::{Run, Verdict, error_line, git, shell, todo};
+use crate::catalog::{SessionEntry, TranscriptEntry};
 use crate::error::Result;
-use crate::index::Entry;
-use crate::model::{Exchange, Kind, Message, Outcome, Part, Session, State, Time, Transcript, path};
+use crate::model::{Exchange, Kind, Message, Outcome, Part, Session, State, Transcript, path};
 use crate::ops::edits::{relative, serialize_time};
 use crate::text::{Redactor, one_line};
 use crate::view::View;
@@ -19,58 +21,79 @@ const COMMITTING: [&str; 3] = ["commit", "cherry-pick", "revert"];
 
 /// One session of a project.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
-pub(crate) struct Visit {
+#[non_exhaustive]
+pub struct Visit {
+    /// The agent's own id for it.
     pub id: String,
+    /// The agent's name.
     pub source: String,
+    /// The name that a person or the agent gave it.
     pub title: Option<String>,
+    /// The git branch that it was last on.
     pub branch: Option<String>,
+    /// Its last activity.
     #[serde(serialize_with = "serialize_time")]
     #[schemars(with = "Option<String>")]
-    pub updated: Option<Time>,
+    pub updated: Option<SystemTime>,
     /// The last prompt.
     pub asked: Option<String>,
     /// The last prompt of substance, if `asked` is only a few words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub asked_before: Option<String>,
+    /// How its last turn ended.
     pub ending: Ending,
     /// The last thing that the agent said after that prompt.
     pub reply: Option<String>,
     /// The files that were changed, latest first.
     pub files: Vec<String>,
+    /// How many there were in all.
     pub file_count: usize,
     /// Latest first, as git reported them.
     pub commits: Vec<Commit>,
+    /// How many there were in all.
     pub commit_count: usize,
     /// The open items of the agent's to-do list.
     pub todos: Vec<String>,
+    /// How many there were in all.
     pub todo_count: usize,
     /// The last command that failed and has not passed since.
     pub failing: Option<Failing>,
     /// Written by a model, not taken from the transcript.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub summary: Option<Digest>,
+    pub(crate) summary: Option<Digest>,
 }
 
 /// How a session's last turn ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Ending {
+#[non_exhaustive]
+pub enum Ending {
+    /// The agent has the last word.
     Answered,
     /// A tool call comes last: it was stopped, or its agent adds no closing words.
     AtToolCall,
+    /// The prompt comes last.
     #[default]
     Unanswered,
 }
 
+/// A commit that a session made.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Commit {
+#[non_exhaustive]
+pub struct Commit {
+    /// As short as git gave it.
     pub hash: String,
+    /// The first line of its message.
     pub subject: String,
 }
 
+/// A command that failed.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub(crate) struct Failing {
+#[non_exhaustive]
+pub struct Failing {
+    /// The gist of the command.
     pub command: String,
+    /// The line of its output that names the error.
     pub error: String,
     #[serde(skip)]
     run: Run,
@@ -93,11 +116,10 @@ impl Failing {
 
 impl Visit {
     /// Reads a session and its subagents. Also returns its runs, which may settle older failures.
-    pub(super) fn read(view: &View, session: u32) -> Result<(Self, Vec<Run>)> {
-        let (described, redactor) = (view.describe(session), view.settings.redactor);
-        let parts =
-            view.parts(session).filter(|it| it.is_conversation() && it.stream.state != State::Replaced);
-        let parts: Vec<(&Entry, Transcript)> =
+    pub(super) fn read(view: &View, session: &SessionEntry) -> Result<(Self, Vec<Run>)> {
+        let (described, redactor) = (view.describe(session)?, view.settings.redactor);
+        let parts = session.parts().filter(|it| it.is_conversation() && it.stream.state != State::Replaced);
+        let parts: Vec<(&TranscriptEntry, Transcript)> =
             parts.map(|entry| Ok((entry, view.transcript(entry)?))).collect::<Result<_>>()?;
         let pages = parts.iter().filter(|(entry, _)| entry.facts.part == Part::Main).map(|(_, page)| page);
         let mut visit = Self::described(&described);
@@ -108,7 +130,8 @@ impl Visit {
         visit.todos = todo::open_items(planning.iter().filter(|exchange| !exchange.request.abandoned));
         let mut work: Vec<Exchange<'_>> = Vec::new();
         for (entry, transcript) in &parts {
-            let is_own = |it: &Exchange<'_>| !it.request.abandoned && entry.echo_of(it.request.n).is_none();
+            let is_own =
+                |it: &Exchange<'_>| !it.request.abandoned && entry.original_of(it.request.n).is_none();
             work.extend(transcript.exchanges().into_iter().filter(is_own));
         }
         if work.iter().all(|exchange| exchange.request.time.is_some()) {

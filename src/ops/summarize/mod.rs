@@ -20,8 +20,8 @@ use serde::Serialize;
 
 use self::client::Failure;
 use crate::error::{Error, Result};
+use crate::ingest::notes;
 use crate::model::{Session, Summary, Tokens};
-use crate::refresh::notes;
 use crate::search::{Ranking, Request, Selection};
 use crate::settings::{Progress, Settings};
 use crate::sources::summary::Note;
@@ -71,8 +71,11 @@ pub(crate) fn plan(view: &View, request: &Request, limit: Option<usize>, force: 
     let (mut due, mut skipped) = (Vec::new(), Skipped::default());
     // Money is spent on these, so they are never a guess.
     let request = &Request { strict: true, ..request.clone() };
-    for ranked in Ranking::new(view, &selection, request)?.sessions.iter().skip(request.offset) {
-        let session = view.describe(ranked.session);
+    let mut ranking = Ranking::new(&selection, request)?;
+    ranking.look_closer()?;
+    for ranked in ranking.sessions.iter().skip(request.offset) {
+        let entry = view.catalog().session(ranked.session)?;
+        let session = view.describe(&entry)?;
         if session.automated && request.filter.session.is_none() {
             skipped.automated += 1;
         } else if !force && session.summary.as_ref().is_some_and(|old| old.messages >= session.length) {
@@ -80,12 +83,12 @@ pub(crate) fn plan(view: &View, request: &Request, limit: Option<usize>, force: 
         } else if limit == Some(due.len()) {
             skipped.over_limit += 1;
         } else {
-            due.push((ranked.session, session));
+            due.push((entry, session));
         }
     }
-    let jobs = due.into_par_iter().map(|(key, session)| {
-        let digest = digest::digest(&session, &view.conversation(key)?, view.settings.redactor);
-        Ok(Job { session, id: view.group(key).id.clone(), digest })
+    let jobs = due.into_par_iter().map(|(entry, session)| {
+        let digest = digest::digest(&session, &view.conversation(&entry)?, view.settings.redactor);
+        Ok(Job { session, id: entry.name, digest })
     });
     Ok(Plan { jobs: jobs.collect::<Result<_>>()?, skipped })
 }

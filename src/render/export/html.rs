@@ -4,8 +4,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::{OPTIONS, is_safe};
 use crate::model::Kind;
-use crate::read::{Page, Shown};
 use crate::render::{diff, messages, units};
+use crate::service::{Page, Shown};
 use crate::text::one_line;
 
 const STYLE: &str = include_str!("page.css");

@@ -4,8 +4,8 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use super::{OPTIONS, is_safe};
 use crate::model::Kind;
-use crate::read::Page;
 use crate::render::{diff, messages, units};
+use crate::service::Page;
 
 /// Escaping one piece of markup can bring another to life. After this many rounds, a fence will do.
 const ROUNDS: usize = 4;

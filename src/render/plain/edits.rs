@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{minute, note_line, one_name};
-use crate::ops::edits::{Edited, Edits, Event, Replay};
+use crate::service::edits::{Edited, Edits, FileEvent, Replay};
 
 impl fmt::Display for Edits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -43,14 +43,14 @@ impl fmt::Display for Replay {
     }
 }
 
-fn heading(event: &Event) -> String {
+fn heading(event: &FileEvent) -> String {
     let to = event.moved_to.as_ref().map(|to| format!(" to {to}")).unwrap_or_default();
     let action = if event.command.is_some() { "may have changed" } else { event.action };
     format!("{} | #{} {action} {}{to}", minute(event.time), event.n, event.path)
 }
 
 /// The prompt is not repeated from the event `before`.
-fn body(f: &mut fmt::Formatter<'_>, event: &Event, before: Option<&Event>) -> fmt::Result {
+fn body(f: &mut fmt::Formatter<'_>, event: &FileEvent, before: Option<&FileEvent>) -> fmt::Result {
     let prompt = event.prompt.iter().filter(|_| before.is_none_or(|before| before.prompt != event.prompt));
     let said =
         prompt.map(|prompt| format!("> {prompt}")).chain(event.command.iter().map(|it| format!("$ {it}")));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{minute, note_line};
-use crate::ops::status::{Ending, Status, Visit};
+use crate::service::status::{Ending, Status, Visit};
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

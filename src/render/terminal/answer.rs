@@ -7,7 +7,7 @@ use super::cards::{excerpt, facts, first_prompt, summary, title};
 use super::{Line, diff_line, fit, highlighted, is_marked, prose, wrap};
 use crate::model::{Kind, Time};
 use crate::render::{plain, units};
-use crate::search::{Answer, Highlighter, Matched, Passage, Place};
+use crate::service::{Answer, Highlighter, Matched, Passage, Place};
 
 /// What stands before the lines of a card in a printed answer.
 const INDENT: &str = "    ";

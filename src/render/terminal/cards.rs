@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use super::{Line, fit, marked, spread};
 use crate::model::{Session, Summary, Time};
 use crate::render::units;
-use crate::search::{Hit, Match, Matched};
+use crate::service::{Hit, Match, Matched};
 use crate::text::one_line;
 
 /// A session's name: its title, or else what it was first asked.
@@ -17,7 +17,7 @@ pub(crate) fn name(session: &Session) -> String {
 
 /// Its name on the left, and its age on the right.
 pub(crate) fn title(session: &Session, width: usize, now: Time) -> Line {
-    let age = session.updated.map(|time| units::age(time, now)).unwrap_or_default();
+    let age = session.updated.map(|time| units::age(time.into(), now)).unwrap_or_default();
     spread(name(session).bold().into(), age.dim(), width)
 }
 

@@ -5,9 +5,8 @@ use ratatui::text::Span;
 
 use super::{Line, fit, highlighted, prose, wrap};
 use crate::model::Kind;
-use crate::read::Shown;
 use crate::render::{diff, units};
-use crate::search::Highlighter;
+use crate::service::{Highlighter, Shown};
 use crate::text::one_line;
 
 /// How messages are laid out.

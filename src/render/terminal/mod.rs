@@ -16,7 +16,7 @@ pub(crate) use answer::answer;
 pub(crate) use cards::summary_fields;
 pub(crate) use layout::{fit, is_marked, marked, spread, wrap};
 
-use crate::search::Highlighter;
+use crate::service::Highlighter;
 
 pub(crate) type Line = ratatui::text::Line<'static>;
 

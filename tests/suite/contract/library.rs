@@ -80,6 +80,7 @@ const _: () = {
 fn a_program_written_against_the_release_gets_the_same_records() {
     let machine = Machine::new();
     machine.write("notes/a.txt", "rotate the key");
+    #[expect(unused_mut, reason = "the release needed it")]
     let mut history =
         History::builder().folders(machine.home(), machine.data()).source(Notes).open().unwrap();
 

@@ -39,14 +39,14 @@ fn overwrite_middle(bytes: &mut Vec<u8>) {
 fn a_damaged_or_missing_index_rebuilds_itself() {
     let machine = archived_only();
     let harms: [Harm; 3] = [Vec::clear, |bytes| bytes.truncate(bytes.len() / 2), overwrite_middle];
-    for (harm, is_layer) in harms.into_iter().flat_map(|harm| [(harm, true), (harm, false)]) {
-        let file =
-            index_files(&machine).into_iter().find(|file| file.extension().is_some() == is_layer).unwrap();
+    let kinds = ["json", "catalog", "term", "idx", "pos", "fast", "store", "words"];
+    for (harm, kind) in harms.into_iter().flat_map(|harm| kinds.map(|kind| (harm, kind))) {
+        let file = index_files(&machine).into_iter().find(|file| file.extension().unwrap() == kind).unwrap();
         let mut bytes = fs::read(&file).unwrap();
         harm(&mut bytes);
         fs::write(&file, bytes).unwrap();
-        assert_eq!(machine.recall(&["--doctor"]).code, 1);
-        assert_eq!(machine.ids(&["walrus"]).len(), 6);
+        assert_eq!(machine.recall(&["--doctor"]).code, 1, "{kind}");
+        assert_eq!(machine.ids(&["walrus"]).len(), 6, "{kind}");
     }
     index_files(&machine).iter().for_each(|file| fs::remove_file(file).unwrap());
     assert_eq!(machine.ids(&["walrus"]).len(), 6);

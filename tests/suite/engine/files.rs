@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{answers, saying};
-use crate::support::{Claude, Machine};
+use crate::support::{Claude, Machine, READ_SESSION};
 
 const FILE: &str = ".claude/projects/-work-shop/s1.jsonl";
 
@@ -38,11 +38,27 @@ fn encodings_line_ends_padding_and_joined_records_give_the_clean_result() {
         ("no final newline", text.trim_end().into()),
         ("UTF-16 LE", utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)),
         ("UTF-16 BE", utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
-        ("UTF-16 with no BOM", utf16(&text, u16::to_le_bytes)),
     ];
     let clean = everything(text.as_bytes());
     for (name, bytes) in variants {
         assert_eq!(everything(&bytes), clean, "{name}");
+    }
+}
+
+#[test]
+fn utf16_with_no_byte_order_mark_is_archived_and_named_as_the_cause() {
+    let machine = Machine::new();
+    let bytes = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let file = machine.write(".claude/projects/-work-shop/s1.jsonl", bytes(&session().text()));
+    let elsewhere = machine.write("copy.jsonl", bytes(&session().text()));
+    let told =
+        [machine.recall(&["walrus"]).stderr, machine.read_session(&[elsewhere.to_str().unwrap()]).stderr];
+    assert_eq!(
+        machine.command(READ_SESSION, &[file.to_str().unwrap(), "--raw"]).output().unwrap().stdout,
+        bytes(&session().text())
+    );
+    for told in told {
+        assert!(told.contains("UTF-16 with no byte order mark"), "{told}");
     }
 }
 

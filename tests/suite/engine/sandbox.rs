@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{long_session, saying};
+use super::{formats, long_session, saying, sorted};
 use crate::support::{Claude, Machine, Output, RECALL, ids};
 
 /// Runs `script` with mounts of its own, or gives nothing where the system allows none.
@@ -56,6 +56,15 @@ fn with_no_index_and_nowhere_to_write_the_answer_is_marked_stale() {
     let answer = read_only(&machine, "walrus --json").json();
     assert_eq!(json!([ids(&answer), answer["stale"]]), json!([["s1"], true]));
     assert!(read_only(&machine, "walrus").ok().lines().last().unwrap().starts_with("Note: stale"));
+}
+
+#[test]
+fn an_archive_of_format_1_is_searched_where_it_cannot_be_migrated() {
+    let machine = Machine::new();
+    formats::install(&machine, 1);
+    formats::add_unmarked(&machine);
+    let answer = read_only(&machine, "'walrus OR orca OR narwhal' --json").json();
+    assert_eq!(json!([sorted(ids(&answer)), answer["stale"]]), json!([["rewritten", "wide"], false]));
 }
 
 #[test]

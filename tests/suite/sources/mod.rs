@@ -11,6 +11,7 @@ mod homes;
 mod import;
 mod opencode;
 mod pi;
+mod whole;
 mod windsurf;
 
 use std::path::Path;

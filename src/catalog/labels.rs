@@ -1,0 +1,113 @@
+//! What a session can be looked up by.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
+
+use super::store::Draft;
+use super::{Catalog, SessionEntry, Table};
+use crate::model::{SessionId, path};
+use crate::text::tokenize;
+
+/// A longer value is looked up by its start.
+const LONGEST: usize = 4096;
+/// Ends a value. No text has this byte, so a value sorts after every longer one that starts so.
+const END: &[u8] = b"\xff";
+
+/// A session may have several values for one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Label {
+    Agent,
+    /// An id that any of its transcripts goes by or refers to, in lower case.
+    Name,
+    /// The configured home that a transcript came from. It is empty for this machine's own.
+    Machine,
+    /// A working folder, or the project that one lies in.
+    Folder,
+    /// A project on this machine.
+    Project,
+    /// The words of its main project's name, joined.
+    ProjectName,
+    Branch,
+    /// A word of its title.
+    Title,
+    /// That it has a summary. The value is empty.
+    Summary,
+    /// A [`Facts::folder_key`](crate::model::Facts::folder_key).
+    FolderKey,
+    /// One of its transcripts' [`ties`](super::TranscriptEntry::ties), as a [`Label::number`].
+    Tie,
+    /// Its [`family`](super::Links::family), as a [`Label::number`].
+    Family,
+}
+
+impl Label {
+    pub fn number(number: u64) -> String {
+        format!("{number:x}")
+    }
+
+    fn key(self, start: &str) -> Vec<u8> {
+        [&[Table::Labels as u8, self as u8], &start.as_bytes()[..start.floor_char_boundary(LONGEST)]].concat()
+    }
+}
+
+pub(super) fn put(draft: &mut Draft, session: &SessionEntry) {
+    let id = session.id().0.to_be_bytes();
+    let mut put = |label: Label, value: &str| draft.put(&[&label.key(value), END, &id], &[]);
+    put(Label::Agent, &session.agent);
+    put(Label::Name, &session.name.to_ascii_lowercase());
+    for entry in &session.transcripts {
+        let (facts, machine) = (&entry.facts, entry.stream.machine.as_deref());
+        put(Label::Machine, machine.unwrap_or_default());
+        entry.names().for_each(|name| put(Label::Name, &name.to_ascii_lowercase()));
+        entry.ties().for_each(|identity| put(Label::Tie, &Label::number(identity)));
+        facts.folders.iter().filter(|_| machine.is_none()).for_each(|it| put(Label::Project, it.project()));
+        facts.folder_key.iter().filter(|_| facts.folders.is_empty()).for_each(|it| put(Label::FolderKey, it));
+    }
+    session.folders().flat_map(<[&str; 2]>::from).for_each(|folder| put(Label::Folder, folder));
+    session.facts().flat_map(|facts| &facts.branches).for_each(|branch| put(Label::Branch, branch));
+    session.summary().iter().for_each(|_| put(Label::Summary, ""));
+    session.links.family.iter().for_each(|family| put(Label::Family, &Label::number(family.0)));
+    tokenize(session.title().unwrap_or_default(), |token| put(Label::Title, token.text));
+    if let Some(project) = &session.links.project {
+        let mut words = String::new();
+        tokenize(path::name(project), |token| words.push_str(if token.is_whole { "" } else { token.text }));
+        put(Label::ProjectName, &words);
+    }
+}
+
+impl Catalog {
+    /// The sessions that have that value.
+    pub fn labelled(&self, label: Label, value: &str) -> impl Iterator<Item = SessionId> + use<'_> {
+        self.sessions_under([&label.key(value), END].concat())
+    }
+
+    /// The sessions that have a value which starts so, some more than once.
+    pub fn labelled_from(&self, label: Label, start: &str) -> impl Iterator<Item = SessionId> + use<'_> {
+        self.sessions_under(label.key(start))
+    }
+
+    /// The sessions that have a value which passes `test`.
+    pub fn labelled_if(&self, label: Label, test: impl Fn(&str) -> bool) -> FxHashSet<SessionId> {
+        self.values(label)
+            .filter(|value| test(value))
+            .flat_map(|value| self.labelled(label, &value))
+            .collect()
+    }
+
+    /// Every value that any session has, each once.
+    pub fn values(&self, label: Label) -> impl Iterator<Item = Cow<'_, str>> {
+        let first_from = move |from: &[u8]| {
+            let (key, _) = self.store.scan(label.key(""), from).next()?;
+            key.get(..key.len().checked_sub(END.len() + size_of::<SessionId>())?)
+        };
+        let after =
+            move |value: &&[u8]| first_from(&[value, END, &[0xff; size_of::<SessionId>() + 1]].concat());
+        std::iter::successors(first_from(&[]), after).map(String::from_utf8_lossy)
+    }
+
+    fn sessions_under(&self, prefix: Vec<u8>) -> impl Iterator<Item = SessionId> {
+        let ids = self.store.scan(prefix, &[]).filter_map(|(key, _)| key.last_chunk());
+        ids.map(|id| SessionId(u64::from_be_bytes(*id)))
+    }
+}

@@ -1,0 +1,194 @@
+//! What the catalog has of one session.
+
+use std::cmp::Reverse;
+use std::ops::{AddAssign, SubAssign};
+
+use serde::{Deserialize, Serialize};
+
+use super::TranscriptEntry;
+use crate::model::{Facts, Naming, Part, Period, SessionId, State, Summary, Time, TranscriptId};
+
+/// The transcripts that make up one session.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct SessionEntry {
+    pub agent: String,
+    /// The agent's own id for it.
+    pub name: String,
+    /// The conversation's pages in order, then its old versions, then everything else. Never empty.
+    pub transcripts: Vec<TranscriptEntry>,
+    pub links: Links,
+}
+
+/// What linking found out about a session.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Links {
+    /// The same for all sessions that share messages or titles, directly or through others.
+    pub family: Option<SessionId>,
+    /// A title that another transcript gave it.
+    pub title: Option<String>,
+    /// The folder that its [`Facts::folder_key`] stands for.
+    pub folder: Option<String>,
+    /// Where most of the work happened, and not a home folder if there is anything better.
+    pub project: Option<String>,
+}
+
+/// All that ranking needs of a session, which is read in place.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Card<'a> {
+    pub id: SessionId,
+    pub agent: &'a str,
+    pub name: &'a str,
+    pub title: Option<&'a str>,
+    pub span: Period,
+    /// All zero unless something was said in it.
+    pub totals: Totals,
+    pub is_automated: bool,
+    /// Whether its summary says that the work succeeded.
+    pub is_success: bool,
+}
+
+impl<'a> Card<'a> {
+    pub fn is_listed(&self) -> bool {
+        self.totals.sessions > 0
+    }
+
+    /// Sorts the latest session first, and any two the same way on every machine.
+    pub fn recency(&self) -> impl Ord + Send + use<'a> {
+        (Reverse(self.span.end), self.agent, self.name)
+    }
+}
+
+/// The size of some sessions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    pub sessions: u64,
+    /// See [`SessionEntry::chat`].
+    pub chat: u64,
+    /// Those of every kind.
+    pub messages: u64,
+    /// See [`TranscriptEntry::length`].
+    pub length: u64,
+}
+
+impl Totals {
+    fn zip(&mut self, other: Self, with: fn(u64, u64) -> u64) {
+        self.sessions = with(self.sessions, other.sessions);
+        self.chat = with(self.chat, other.chat);
+        self.messages = with(self.messages, other.messages);
+        self.length = with(self.length, other.length);
+    }
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.zip(other, u64::saturating_add);
+    }
+}
+
+impl SubAssign for Totals {
+    fn sub_assign(&mut self, other: Self) {
+        self.zip(other, u64::saturating_sub);
+    }
+}
+
+impl SessionEntry {
+    pub fn id(&self) -> SessionId {
+        SessionId::of(&self.agent, &self.name)
+    }
+
+    pub fn transcript(&self, id: TranscriptId) -> Option<&TranscriptEntry> {
+        self.transcripts.iter().find(|entry| entry.id() == id)
+    }
+
+    /// The transcripts that are read and searched: all but worse forms of the same.
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = &TranscriptEntry> + Clone {
+        self.transcripts.iter().filter(|entry| !entry.place.is_shadowed)
+    }
+
+    pub fn facts(&self) -> impl DoubleEndedIterator<Item = &Facts> + Clone {
+        self.parts().map(|entry| &entry.facts)
+    }
+
+    /// The transcript that stands for it: its conversation's first page, on disk if possible.
+    pub fn lead(&self) -> &TranscriptEntry {
+        let mut talks = self.parts().filter(|entry| entry.facts.searchable > 0);
+        let on_disk = talks.clone().find(|entry| entry.stream.state == State::Live && entry.is_page());
+        on_disk.or_else(|| talks.next()).unwrap_or(&self.transcripts[0])
+    }
+
+    /// The files of its conversation, in order. There is at least one.
+    pub fn pages(&self) -> Vec<&TranscriptEntry> {
+        let pages: Vec<_> = self.parts().filter(|entry| entry.is_page()).collect();
+        if pages.is_empty() { vec![self.lead()] } else { pages }
+    }
+
+    /// Whether something was said in it.
+    pub fn is_listed(&self) -> bool {
+        self.facts().any(|facts| facts.searchable > 0 && facts.part != Part::Side)
+    }
+
+    /// The best title, as it was recorded.
+    pub fn title(&self) -> Option<&str> {
+        let own = self.transcripts.iter().filter(|entry| entry.facts.id == self.name);
+        let titles = own.filter_map(|entry| {
+            let (naming, title) = entry.facts.title.as_ref()?;
+            Some(((*naming, entry.stream.state != State::Replaced), title))
+        });
+        let from_elsewhere = self.links.title.iter().map(|title| ((Naming::Digest, true), title));
+        titles.chain(from_elsewhere).max_by_key(|(rank, _)| *rank).map(|(_, title)| title.as_str())
+    }
+
+    pub fn summary(&self) -> Option<&Summary> {
+        self.facts().find_map(|facts| facts.summary.as_deref())
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.facts().find_map(|facts| facts.branches.last()).map(String::as_str)
+    }
+
+    /// Every working folder, with the project that it lies in.
+    pub fn folders(&self) -> impl Iterator<Item = (&str, &str)> {
+        let recorded = self.transcripts.iter().flat_map(|entry| &entry.facts.folders);
+        let by_key = self.links.folder.as_deref().map(|folder| (folder, folder));
+        recorded.map(|folder| (&*folder.path, folder.project())).chain(by_key)
+    }
+
+    pub fn started(&self) -> Option<Time> {
+        self.facts().filter_map(|facts| facts.started).min()
+    }
+
+    pub fn updated(&self) -> Option<Time> {
+        self.facts().filter_map(|facts| facts.updated.or(facts.started)).max()
+    }
+
+    /// From its first activity to its last. Where the agent records no times, its file's will do.
+    pub fn span(&self) -> Period {
+        let last = self.updated().unwrap_or_else(|| self.lead().stream.stamp.time());
+        Period { start: self.started().unwrap_or(last), end: last.plus(1) }
+    }
+
+    /// How many chat messages its conversation has, without those that another had first.
+    pub fn chat(&self) -> u32 {
+        let pages = self.parts().filter(|entry| entry.facts.part == Part::Main);
+        pages.map(|entry| entry.facts.chat.saturating_sub(entry.place.duplicate_chat)).sum()
+    }
+
+    pub fn card(&self) -> Card<'_> {
+        let totals = Totals {
+            sessions: 1,
+            chat: self.chat().into(),
+            messages: self.facts().map(|facts| u64::from(facts.messages)).sum(),
+            length: self.parts().map(|entry| entry.length).sum(),
+        };
+        Card {
+            id: self.id(),
+            agent: &self.agent,
+            name: &self.name,
+            title: self.title(),
+            span: self.span(),
+            totals: if self.is_listed() { totals } else { Totals::default() },
+            is_automated: self.lead().facts.is_automated(),
+            is_success: self.summary().is_some_and(|summary| summary.outcome == "yes"),
+        }
+    }
+}

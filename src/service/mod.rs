@@ -1,0 +1,166 @@
+//! The one way into the engine, for the commands, the browser, MCP and the [`public`] library alike.
+//!
+//! Each operation is a method that takes a request, brings the history up to date, and gives a [`Reply`].
+//! A front end imports its types from here, and decides only how to show them.
+
+pub(crate) mod public;
+mod reading;
+mod upkeep;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use crate::error::{ErrorKind, Result};
+pub(crate) use crate::ingest::Report;
+use crate::ingest::{self, Effort};
+use crate::mutex::locked;
+#[cfg(feature = "summarize")]
+pub(crate) use crate::ops::summarize;
+use crate::ops::{self, edits::Edits, preview::Preview, stats::Stats, status::Status};
+pub(crate) use crate::ops::{
+    doctor, edits, forget, preview, resume, setup, stats, status, typed::Typed, watch::Watcher,
+};
+pub(crate) use crate::read::live::{Followed, Piped};
+pub(crate) use crate::read::{Opened, Overview, Page, Pick, Shown, ToolUse};
+pub(crate) use crate::search::{
+    Answer, Dropped, Filter, Highlighter, Hit, Match, Matched, Passage, Place, Request,
+};
+pub(crate) use crate::semantic::Embedded;
+pub(crate) use crate::settings::{Progress, Settings};
+use crate::view::View;
+
+/// How many times a question is asked before its failure is the answer.
+const ATTEMPTS: usize = 4;
+
+/// A user's history. It holds no lock between calls, and any number of threads may call it at once.
+pub(crate) struct Service {
+    pub settings: Arc<Settings>,
+    /// The history as the last refresh left it, if that is kept.
+    latest: Option<Mutex<Option<Arc<View>>>>,
+    rebuilds_next: AtomicBool,
+}
+
+/// An answer, and what the refresh before it did. That is worth telling even if there is no answer.
+#[must_use]
+pub(crate) struct Reply<T> {
+    pub body: Result<T>,
+    /// Missing if the refresh itself failed.
+    pub report: Option<Report>,
+}
+
+impl<T> Reply<T> {
+    pub fn with_report(self) -> Result<(T, Report)> {
+        Ok((self.body?, self.report.unwrap_or_default()))
+    }
+}
+
+impl Service {
+    /// Touches nothing on disk, and keeps no file open between calls.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings: Arc::new(settings), latest: None, rebuilds_next: AtomicBool::new(false) }
+    }
+
+    /// One that keeps the history open from one refresh to the next.
+    pub fn keeping_open(settings: Settings) -> Self {
+        Self { latest: Some(Mutex::default()), ..Self::new(settings) }
+    }
+
+    /// Has the next refresh, whatever it is for, build the index anew.
+    pub fn rebuild_next(&self) {
+        self.rebuilds_next.store(true, Ordering::Relaxed);
+    }
+
+    /// Searches, or lists the latest sessions if there is no query.
+    pub fn search(&self, request: &Request) -> Reply<Answer> {
+        self.fresh(|view| ops::search(view, request))
+    }
+
+    /// Searches the history as it last was, for a query that is still being typed.
+    pub fn search_typed(&self, request: &Request) -> Reply<Typed> {
+        self.recent(|view| Typed::search(view, request))
+    }
+
+    /// A session that `request` found in the history as it last was, with all its matches.
+    pub fn preview(&self, request: &Request, matched: &Matched) -> Reply<Preview> {
+        self.recent(|view| preview::preview(view, request, matched))
+    }
+
+    pub fn status(&self, request: &Request) -> Reply<Status> {
+        self.fresh(|view| status::status(view, request))
+    }
+
+    pub fn edits(&self, request: &Request) -> Reply<Edits> {
+        self.fresh(|view| edits::edits(view, request))
+    }
+
+    pub fn stats(&self, request: &Request, keys: &[stats::Key]) -> Reply<Stats> {
+        self.fresh(|view| stats::stats(view, request, keys))
+    }
+
+    pub fn resume(&self, request: &resume::Request<'_>) -> Reply<resume::Reopening> {
+        self.fresh(|view| resume::reopen(view, request))
+    }
+
+    /// Refreshes. Returns whether the history differs from the one that was kept open.
+    pub fn poll(&self) -> Reply<bool> {
+        let before = self.kept();
+        self.fresh(|view| Ok(before.as_ref().is_none_or(|before| !before.snapshot.is_like(&view.snapshot))))
+    }
+
+    fn kept(&self) -> Option<Arc<View>> {
+        locked(self.latest.as_ref()?).clone()
+    }
+
+    /// Asks the history as the last refresh left it, if that is kept, which saves looking at the disk again.
+    fn recent<T>(&self, question: impl Fn(&View) -> Result<T>) -> Reply<T> {
+        let kept = self.kept().map(|view| Reply { body: question(&view), report: Some(view.report.clone()) });
+        let is_damage = |kind| matches!(kind, ErrorKind::DamagedArchive | ErrorKind::DamagedIndex);
+        let sound = kept.filter(|reply| !reply.body.as_ref().is_err_and(|error| is_damage(error.kind())));
+        sound.unwrap_or_else(|| self.fresh(question))
+    }
+
+    fn fresh<T>(&self, question: impl FnMut(&View) -> Result<T>) -> Reply<T> {
+        self.ask(Effort::Answer, question)
+    }
+
+    /// Brings the history up to date, and asks it a question.
+    ///
+    /// Whatever turns out to be damaged on the way is repaired, and the question is asked again.
+    fn ask<T>(&self, mut effort: Effort, mut question: impl FnMut(&View) -> Result<T>) -> Reply<T> {
+        if self.rebuilds_next.swap(false, Ordering::Relaxed) {
+            effort = Effort::Rebuild;
+        }
+        let (mut repairs, mut attempt) = (Vec::new(), 0);
+        loop {
+            attempt += 1;
+            let mut report = None;
+            let answer = panic::catch_unwind(AssertUnwindSafe(|| {
+                let (snapshot, mut refreshed) = ingest::refresh(&self.settings, effort)?;
+                refreshed.warnings.splice(0..0, repairs.clone());
+                let view = Arc::new(View::new(&self.settings, snapshot, report.insert(refreshed).clone()));
+                self.latest.iter().for_each(|latest| *locked(latest) = Some(Arc::clone(&view)));
+                question(&view)
+            }));
+            // Bits that rot in a segment, under an unchanged stamp, can trip tantivy's assertions.
+            let verify = || ingest::verify_index(&self.settings);
+            match answer.unwrap_or_else(|panic| verify().map(|()| panic::resume_unwind(panic))) {
+                Err(error) if attempt < ATTEMPTS && error.kind() == ErrorKind::DamagedArchive => {
+                    self.latest.iter().for_each(|latest| *locked(latest) = None);
+                    match ingest::repair_archive(&self.settings) {
+                        Ok(warning) => repairs.extend(warning),
+                        Err(other) if other.kind() != ErrorKind::Declined => {
+                            return Reply { body: Err(other), report };
+                        }
+                        Err(_) => return Reply { body: Err(error), report },
+                    }
+                }
+                // The first time, another process has probably just replaced something.
+                Err(error) if attempt < ATTEMPTS && error.kind() == ErrorKind::DamagedIndex => {
+                    effort = if attempt > 1 { Effort::Rebuild } else { effort };
+                }
+                body => return Reply { body, report },
+            }
+        }
+    }
+}
