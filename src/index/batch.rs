@@ -39,12 +39,14 @@ pub(crate) struct Batch {
     /// The transcript, source and project of the documents from that one on.
     origin: Option<(u32, TranscriptId, Facet, Option<Facet>)>,
     separators: Vec<u64>,
+    /// Whether it will be committed. If not, nothing will look its origins up.
+    is_kept: bool,
 }
 
 impl Batch {
     pub fn in_memory() -> Result<Self> {
         let index = tantivy::Index::create(RamDirectory::create(), schema::schema(), schema::settings(false));
-        Self::new(&index.map_err(failure)?)
+        Ok(Self { is_kept: false, ..Self::new(&index.map_err(failure)?)? })
     }
 
     pub(super) fn new(index: &tantivy::Index) -> Result<Self> {
@@ -67,6 +69,7 @@ impl Batch {
             store: store.map_err(failure)?,
             origin: None,
             separators: Vec::new(),
+            is_kept: true,
         })
     }
 
@@ -85,7 +88,9 @@ impl Batch {
 
     /// A facet is found by each of the steps above it too.
     fn end_origin(&mut self) {
-        let Some((first, transcript, source, project)) = self.origin.take() else { return };
+        let Some((first, transcript, source, project)) = self.origin.take().filter(|_| self.is_kept) else {
+            return;
+        };
         let mut add = |field, term: &[u8]| {
             self.keywords.entry((field, term.to_vec())).or_default().extend(first..self.docs)
         };

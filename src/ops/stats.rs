@@ -161,15 +161,11 @@ impl Counter<'_> {
         // What has no time of its own falls on the session's last day.
         let last = entry.span().end.plus(-1);
         entry.parts().for_each(|part| self.messages(part, last, &mut own));
-        let mut priced = (None, None);
+        let mut meter = view.settings.prices.meter();
         for usage in
             view.usage(entry).filter(|usage| usage.time.is_none_or(|time| self.period.contains(time)))
         {
-            if priced.0 != usage.model {
-                priced = (usage.model, usage.model.and_then(|model| view.settings.prices.of(model)));
-            }
-            let (cost, model) =
-                (usage.cost.or(priced.1.map(|price| price.cost(usage.tokens))), usage.model.unwrap_or(NONE));
+            let (cost, model) = (meter(&usage), usage.model.unwrap_or(NONE));
             self.unpriced.extend((cost.is_none() && usage.tokens.total() > 0).then_some(model));
             let rows = self.tables.iter_mut().filter_map(|table| match table.key {
                 Key::Model => Some(table.named(model, session)),

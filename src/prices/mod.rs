@@ -35,6 +35,17 @@ impl Prices {
         usage.cost.or_else(|| Some(self.of(usage.model.as_ref()?.as_ref())?.cost(usage.tokens)))
     }
 
+    /// [`Prices::cost`] for many replies, which mostly have the model of the one before.
+    pub fn meter<'a>(&self) -> impl FnMut(&Usage<&'a str>) -> Option<f64> {
+        let mut last = (None, None);
+        move |usage| {
+            if last.0 != usage.model {
+                last = (usage.model, usage.model.and_then(|model| self.of(model)));
+            }
+            usage.cost.or(last.1.map(|price| price.cost(usage.tokens)))
+        }
+    }
+
     /// A model's price. Its name may have its maker before it and a date after it, but a name that
     /// is merely similar is another model's.
     pub fn of(&self, model: &str) -> Option<Price> {

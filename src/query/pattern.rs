@@ -26,7 +26,7 @@ const IRREGULAR: &str = "\
     tell told,think thought,throw threw thrown,understand understood,win won,write wrote written";
 
 /// One typed word.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     /// Folded, as the index has words.
     pub typed: String,

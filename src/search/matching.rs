@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Selection;
-use super::postings::{self, Posting, Span, retain_by_presence, union};
+use super::postings::{self, Finder, Posting, Span, retain_by_presence, union};
 use super::sift::Stretch;
 use crate::catalog::{Catalog, Label};
 use crate::error::Result;
@@ -139,7 +139,7 @@ fn in_titles(selection: &Selection<'_>, query: &Query, leaves: usize) -> Result<
 
 /// The postings of each leaf, in the messages that satisfy its whole clause.
 fn in_segment(segment: &Segment, query: &Query) -> Result<ByLeaf> {
-    let mut search = Search { segment, query, found: vec![None; query.phrases.len()] };
+    let mut search = Search { finder: Finder::new(segment), query, found: vec![None; query.phrases.len()] };
     let mut leaves = Vec::new();
     for clause in &query.clauses {
         let docs =
@@ -154,7 +154,7 @@ fn in_segment(segment: &Segment, query: &Query) -> Result<ByLeaf> {
 }
 
 struct Search<'a> {
-    segment: &'a Segment,
+    finder: Finder<'a>,
     query: &'a Query,
     /// The postings of each phrase, once they have been read.
     found: Vec<Option<Vec<Posting>>>,
@@ -164,7 +164,7 @@ impl Search<'_> {
     fn postings(&mut self, phrase: usize) -> Result<&mut Vec<Posting>> {
         Ok(match &mut self.found[phrase] {
             Some(found) => found,
-            unread => unread.insert(postings::postings(self.segment, &self.query.phrases[phrase])?),
+            unread => unread.insert(postings::postings(&self.finder, &self.query.phrases[phrase])?),
         })
     }
 
@@ -182,7 +182,7 @@ impl Search<'_> {
                 let mut spans = Vec::new();
                 for (at, phrase) in phrases.iter().enumerate() {
                     spans.extend(
-                        postings::spans(self.segment, &self.query.phrases[*phrase], &docs)?
+                        postings::spans(&self.finder, &self.query.phrases[*phrase], &docs)?
                             .into_iter()
                             .map(|span| (span, at)),
                     );

@@ -1,5 +1,10 @@
 //! Finds one phrase in one segment.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
 use crate::error::Result;
 use crate::index::{Field, Segment, WHOLE};
 use crate::query::{Pattern, Phrase, Word};
@@ -31,18 +36,41 @@ pub(super) struct Span {
     quality: f32,
 }
 
+/// Terms of a segment, each with how well it matches.
+type Terms = Vec<(String, f32)>;
+
+/// A segment while one query is put to it. A word is often in several phrases, and is looked up once.
+pub(super) struct Finder<'a> {
+    segment: &'a Segment,
+    known: RefCell<FxHashMap<Pattern, Rc<Terms>>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(segment: &'a Segment) -> Self {
+        Self { segment, known: RefCell::default() }
+    }
+
+    fn terms(&self, pattern: &Pattern) -> Result<Rc<Terms>> {
+        let mut known = self.known.borrow_mut();
+        if !known.contains_key(pattern) {
+            known.insert(pattern.clone(), terms(self.segment, pattern)?.into());
+        }
+        Ok(Rc::clone(&known[pattern]))
+    }
+}
+
 /// The documents that have a phrase, in order.
-pub(super) fn postings(segment: &Segment, phrase: &Phrase) -> Result<Vec<Posting>> {
+pub(super) fn postings(finder: &Finder<'_>, phrase: &Phrase) -> Result<Vec<Posting>> {
     if let [word] = &phrase.words[..]
         && word.parts.is_empty()
         && word.separator == Separator::Apart
     {
-        return by_pattern(segment, &word.pattern);
+        return by_pattern(finder, &word.pattern);
     }
-    let docs = with_all(segment, &phrase.words)?;
+    let docs = with_all(finder, &phrase.words)?;
     let mut found = Vec::new();
     for docs in docs.chunks(DOCS_AT_ONCE) {
-        found.extend(spans(segment, phrase, docs)?.iter().map(|span| Posting {
+        found.extend(spans(finder, phrase, docs)?.iter().map(|span| Posting {
             doc: span.doc,
             count: 1.0,
             quality: span.quality,
@@ -51,16 +79,16 @@ pub(super) fn postings(segment: &Segment, phrase: &Phrase) -> Result<Vec<Posting
     if phrase.may_scatter {
         found.extend(docs.iter().map(|&doc| Posting { doc, count: 0.5, quality: SCATTERED }));
     }
-    Ok(merged(found, segment))
+    Ok(merged(found, finder.segment))
 }
 
 /// Every occurrence of a phrase in `docs`, in order.
-pub(super) fn spans(segment: &Segment, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
-    in_sequence(segment, &phrase.words, docs, None)
+pub(super) fn spans(finder: &Finder<'_>, phrase: &Phrase, docs: &[u32]) -> Result<Vec<Span>> {
+    in_sequence(finder, &phrase.words, docs, None)
 }
 
-/// The terms of a segment that a pattern matches, each with its quality.
-pub(super) fn terms(segment: &Segment, pattern: &Pattern) -> Result<Vec<(String, f32)>> {
+/// The terms of a segment that a pattern matches.
+pub(super) fn terms(segment: &Segment, pattern: &Pattern) -> Result<Terms> {
     let mut terms =
         pattern.start.as_ref().map_or(Ok(Vec::new()), |start| segment.terms(Field::Text, start))?;
     for form in pattern
@@ -78,15 +106,15 @@ pub(super) fn terms(segment: &Segment, pattern: &Pattern) -> Result<Vec<(String,
         .collect())
 }
 
-fn by_pattern(segment: &Segment, pattern: &Pattern) -> Result<Vec<Posting>> {
+fn by_pattern(finder: &Finder<'_>, pattern: &Pattern) -> Result<Vec<Posting>> {
     let mut found = Vec::new();
-    for (term, quality) in terms(segment, pattern)? {
+    for &(ref term, quality) in &*finder.terms(pattern)? {
         let share = if term.ends_with(WHOLE) { 0.5 } else { 1.0 };
-        segment.each_doc(Field::Text, &term, |doc, count| {
+        finder.segment.each_doc(Field::Text, term, |doc, count| {
             found.push(Posting { doc, count: count as f32 * share, quality })
         })?;
     }
-    Ok(merged(found, segment))
+    Ok(merged(found, finder.segment))
 }
 
 /// One posting for each document, in order.
@@ -112,13 +140,13 @@ fn merged(mut postings: Vec<Posting>, segment: &Segment) -> Vec<Posting> {
 }
 
 /// The documents that have every word, whole or in parts, in any order.
-fn with_all(segment: &Segment, words: &[Word]) -> Result<Vec<u32>> {
+fn with_all(finder: &Finder<'_>, words: &[Word]) -> Result<Vec<u32>> {
     let mut common: Option<Vec<u32>> = None;
     for word in words {
         let mut docs: Vec<u32> =
-            by_pattern(segment, &word.pattern)?.iter().map(|posting| posting.doc).collect();
+            by_pattern(finder, &word.pattern)?.iter().map(|posting| posting.doc).collect();
         if !word.parts.is_empty() {
-            docs = union(docs, with_all(segment, &word.parts)?);
+            docs = union(docs, with_all(finder, &word.parts)?);
         }
         if let Some(common) = &common {
             retain_by_presence(&mut docs, |doc| *doc, common, true);
@@ -131,14 +159,19 @@ fn with_all(segment: &Segment, words: &[Word]) -> Result<Vec<u32>> {
 }
 
 /// The places in `docs` where `words` follow one another, and follow what comes `after`, if anything.
-fn in_sequence(segment: &Segment, words: &[Word], docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
+fn in_sequence(
+    finder: &Finder<'_>,
+    words: &[Word],
+    docs: &[u32],
+    after: Option<&[Span]>,
+) -> Result<Vec<Span>> {
     let Some((first, rest)) = words.split_first().filter(|_| !docs.is_empty()) else { return Ok(Vec::new()) };
-    let mut sequence = occurrences(segment, first, docs, after)?;
+    let mut sequence = occurrences(finder, first, docs, after)?;
     for word in rest {
         let mut docs: Vec<u32> = sequence.iter().map(|span| span.doc).collect();
         docs.dedup();
         sequence.sort_by_key(|span| (span.doc, span.last));
-        let next = occurrences(segment, word, &docs, Some(&sequence))?;
+        let next = occurrences(finder, word, &docs, Some(&sequence))?;
         let (mut longer, mut candidates) = (Vec::new(), &next[..]);
         for span in sequence {
             let wanted = (span.doc, span.last + 1);
@@ -157,27 +190,28 @@ fn in_sequence(segment: &Segment, words: &[Word], docs: &[u32], after: Option<&[
 }
 
 /// The places in `docs` of one word, whole or as its parts.
-fn occurrences(segment: &Segment, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
-    let mut spans = in_sequence(segment, &word.parts, docs, after)?;
+fn occurrences(finder: &Finder<'_>, word: &Word, docs: &[u32], after: Option<&[Span]>) -> Result<Vec<Span>> {
+    let mut spans = in_sequence(finder, &word.parts, docs, after)?;
     // What comes before a phrase matters only if it was typed, as the dashes of a flag are.
     let wanted = Some(word.separator).filter(|separator| after.is_some() || *separator != Separator::Apart);
-    for (term, quality) in terms(segment, &word.pattern)? {
+    for &(ref term, quality) in &*finder.terms(&word.pattern)? {
         let (is_whole, mut is_open) = (term.ends_with(WHOLE), false);
         // Most uses of a common word follow nothing that matters, and are dropped at once.
         let mut before = after.filter(|_| !is_whole);
-        segment.each_position(&term, docs, |doc, position| {
+        finder.segment.each_position(term, docs, |doc, position| {
             if before.as_mut().is_some_and(|before| !follows(before, doc, position)) {
                 return;
             }
             match spans.last_mut() {
                 Some(span) if is_open && span.doc == doc => span.last = position,
                 _ => {
-                    let quality =
-                        if wanted.is_none_or(|separator| separator == segment.separator(doc, position)) {
-                            quality
-                        } else {
-                            quality * OTHER_SEPARATOR
-                        };
+                    let quality = if wanted
+                        .is_none_or(|separator| separator == finder.segment.separator(doc, position))
+                    {
+                        quality
+                    } else {
+                        quality * OTHER_SEPARATOR
+                    };
                     spans.push(Span { doc, first: position, last: position, quality });
                 }
             }

@@ -78,9 +78,10 @@ impl View {
             return (None, None, None);
         }
         let (mut tokens, mut cost, mut is_estimated) = (Tokens::default(), Some(0.0), false);
+        let mut meter = self.settings.prices.meter();
         for usage in self.usage(session) {
             tokens += usage.tokens;
-            cost = cost.and_then(|sum| Some(sum + self.settings.prices.cost(&usage)?));
+            cost = cost.and_then(|sum| Some(sum + meter(&usage)?));
             is_estimated |= usage.cost.is_none();
         }
         (Some(tokens), cost, cost.map(|_| is_estimated))
