@@ -72,7 +72,7 @@ pub(crate) struct Scout<'a> {
     pub(super) meaning: Option<&'a dyn Meaning>,
     /// The lane of each leaf that has one.
     lanes: Vec<Option<usize>>,
-    /// They add up to 1.
+    /// They add up to 1 at most.
     weights: Words,
 }
 
@@ -93,7 +93,11 @@ impl<'a> Scout<'a> {
             (lanes[leaf], weights.0[lane]) = (Some(lane), scorer.rarity(leaf));
         }
         let of_meaning = meaning.map_or(0.0, |_| MEANING_SHARE);
-        let total = weights.weighed(Words([1.0; LANES])).max(f32::EPSILON);
+        // Beside the meaning, a word that the history lacks keeps its share, lest a stray one be the whole query.
+        let is_lacking = |leaf: &usize| leaves[*leaf].need != Need::Optional && sessions[*leaf].is_empty();
+        let lacking = (0..leaves.len()).filter(|leaf| meaning.is_some() && is_lacking(leaf));
+        let lacking: f32 = lacking.map(|leaf| scorer.rarity(leaf)).sum();
+        let total = (weights.weighed(Words([1.0; LANES])) + lacking).max(f32::EPSILON);
         weights = weights.times((1.0 - of_meaning) / total);
         weights.0[MEANING] = of_meaning;
         Self { scorer, selection, intent, meaning, lanes, weights }
