@@ -89,10 +89,13 @@ struct Shared<'a> {
     meter: &'a (dyn Fn(u64) + Sync),
 }
 
+/// A transcript, and which of its folders.
+type Origin = (TranscriptId, Option<usize>);
+
 struct Worker<'a> {
     shared: &'a Shared<'a>,
-    /// With the transcript and the folder that it was last told of.
-    batch: Option<(Batch, Option<(TranscriptId, Option<usize>)>)>,
+    /// With the origin that it was last told of.
+    batch: Option<(Batch, Option<Origin>)>,
     draft: Draft,
     done: Replayed,
 }

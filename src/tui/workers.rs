@@ -21,7 +21,7 @@ pub(super) struct Workers {
 }
 
 enum Job {
-    Search(Request),
+    Search(Box<Request>),
     /// The history has changed.
     Again,
 }
@@ -58,7 +58,7 @@ impl Workers {
     }
 
     pub fn search(&self, request: &Request) {
-        let _ = self.searches.send(Job::Search(request.clone()));
+        let _ = self.searches.send(Job::Search(request.clone().into()));
     }
 
     pub fn preview(&self, serial: u64, request: &Request, matched: &Matched) {
@@ -109,7 +109,7 @@ fn search(service: &Service, jobs: &Receiver<Job>, events: &Sender<Event>) -> Op
         }
         if let Some(request) = request.as_ref().filter(|_| has_history) {
             let typed = service.search_typed(request).body.map(Box::new);
-            events.send(Event::Answered(Box::new(request.clone()), typed)).ok()?;
+            events.send(Event::Answered(request.clone(), typed)).ok()?;
         }
     }
 }
