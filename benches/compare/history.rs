@@ -126,6 +126,48 @@ pub fn add_long_session(home: &Path, bytes: usize) -> Result<(PathBuf, usize)> {
     Ok((save(home, &(name, records))?, count))
 }
 
+/// Adds a chat of Gemini's and one of Aider's of so many bytes, each with a failure and its fix in the middle.
+///
+/// Returns each agent with a word of its failure.
+pub fn add_long_chats(home: &Path, bytes: usize) -> Result<[(&'static str, &'static str); 2]> {
+    let (mut text, words) = (Text::new(5), [("Gemini", "E9001"), ("Aider", "E9002")]);
+    let call = |id: &str, name: &str, args: Value, output: &str| {
+        let result = json!([{"functionResponse": {"response": {"output": output}}}]);
+        json!({"id": id, "type": "gemini", "toolCalls": [{"id": id, "name": name, "args": args, "result": result}]})
+    };
+    let make = |id, output: &str| call(id, "run_shell_command", json!({"command": "make"}), output);
+    let mut gemini = lines(&[json!({"sessionId": text.uuid(), "projectHash": text.hex(64)})]);
+    let mut aider = "# aider chat started at 2026-03-04 10:00:00\n".to_owned();
+    for end in [bytes / 2, bytes] {
+        while aider.len() < end {
+            let (prompt, reply) = (text.prose(1.0).replace('\n', " "), text.code(60.0).2.join("\n"));
+            aider += &format!("\n#### {prompt}  \n\n{reply}\n");
+            gemini += &lines(
+                &[("user", prompt), ("gemini", reply)]
+                    .map(|(kind, said)| json!({"id": text.uuid(), "type": kind, "content": said})),
+            );
+        }
+        if end < bytes {
+            let edit = call(
+                "b",
+                "replace",
+                json!({"file_path": "/a.c", "old_string": "x", "new_string": "y"}),
+                "done",
+            );
+            gemini += &lines(&[
+                make("a", &format!("error: {}\nExit Code: 2", words[0].1)),
+                edit,
+                make("c", "built"),
+            ]);
+            aider += &format!("\n#### error: {}  \n\nMended.\n\n> Applied edit to a.c  \n", words[1].1);
+        }
+    }
+    fs::create_dir_all(home.join(".gemini/tmp/long/chats"))?;
+    fs::write(home.join(".gemini/tmp/long/chats/session-long.jsonl"), gemini)?;
+    fs::write(home.join(".aider.chat.history.md"), aider)?;
+    Ok(words)
+}
+
 /// Adds what real histories also have: subagents, forks, images, other scripts, and a 50 MB line.
 pub fn add_oddities(home: &Path) -> Result<()> {
     let mut text = Text::new(4);

@@ -26,8 +26,8 @@ use crate::table::Table;
 
 type Group = fn(&Machine, &mut Table) -> Result<()>;
 
-/// In the order in which they run. The last three add to the history.
-const GROUPS: [(&str, Group); 9] = [
+/// In the order in which they run. The last four add to the history.
+const GROUPS: [(&str, Group); 10] = [
     ("index", rows::first_index),
     ("search", rows::searches),
     ("release", rows::against_release),
@@ -35,6 +35,7 @@ const GROUPS: [(&str, Group); 9] = [
     ("live", live::servers),
     ("semantic", rows::semantic),
     ("sources", rows::all_sources),
+    ("chats", rows::long_chats),
     ("append", rows::appends),
     ("read", rows::reading),
 ];

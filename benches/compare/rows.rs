@@ -13,6 +13,7 @@ use crate::table::Target::{self, AtLeast, AtMost};
 
 const FOLDERS: [&str; 3] = [".claude/projects", ".codex/sessions", ".pi/agent/sessions"];
 const QUESTION: &str = "why does the parser return an empty list?";
+const EARLIER: &str = "the earlier build";
 const THIRD: Target = AtMost(1.0 / 3.0);
 
 fn rg<'a>(args: &[&'a str]) -> Vec<&'a str> {
@@ -110,13 +111,32 @@ pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
 /// Each build has a data folder of its own, since their indexes may differ.
 pub fn against_release(machine: &Machine, table: &mut Table) -> Result<()> {
     let Some(release) = machine.release.as_ref().map(|path| path.to_string_lossy()) else { return Ok(()) };
-    let [own, its] = ["data", "release"]
-        .map(|name| format!("RECALL_DATA_DIR={}", machine.data.with_file_name(name).display()));
-    for (work, query, most) in [("Warm search, rare word", RARE, 1.2), ("Plain question", QUESTION, 2.0)] {
-        let lines = [vec!["env", &own, RECALL, query], vec!["env", &its, &release, query]];
-        let [own, its] = machine.race(rounds(machine, 200), lines)?;
-        table.time(work, own, ("the earlier build", its), AtMost(most));
+    let folders = ["data", "release"].map(|name| machine.data.with_file_name(name));
+    let [own, its] = folders.each_ref().map(|folder| format!("RECALL_DATA_DIR={}", folder.display()));
+    let lines = |query| [vec!["env", &own, RECALL, query], vec!["env", &its, &release, query]];
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..rounds(machine, 5) {
+        for ((line, folder), times) in lines("--refresh").iter().zip(&folders).zip(&mut times) {
+            let _ = fs::remove_dir_all(folder);
+            machine.run(&["sync"])?;
+            times.push(machine.run(line)?.0);
+        }
     }
+    let [first, its_first] = times.map(|times| percentile(&times, 50));
+    table.time("First index", first, (EARLIER, its_first), AtMost(1.3));
+    let [size, its_size] = folders.each_ref().map(|folder| Some(machine::size(folder)));
+    table.row("Archive and index", "MB", size, (EARLIER, its_size), AtMost(1.1));
+    for (work, query) in [
+        ("Warm search, rare word", RARE),
+        ("List", ""),
+        ("Word in most sessions", "self"),
+        ("Plain question", QUESTION),
+    ] {
+        let [own, its] = machine.race(rounds(machine, 100), lines(query))?;
+        table.time(work, own, (EARLIER, its), AtMost(1.0));
+    }
+    let [memory, its_memory] = lines(RARE).map(|line| machine.peak_memory(&line, Memory::Unmapped));
+    table.row("Peak memory, search", "MB", memory, (EARLIER, its_memory), Target::None);
     Ok(())
 }
 
@@ -196,6 +216,21 @@ pub fn appends(machine: &Machine, table: &mut Table) -> Result<()> {
     );
     table.time("Last 100 of 1,000 such rounds", last, ("first 100", first), AtMost(1.2));
     table.time("Their 99th percentile", percentile(&times, 99), ("warm search", warm), AtMost(10.0));
+    Ok(())
+}
+
+/// Gemini's and Aider's chats can only be parsed whole.
+pub fn long_chats(machine: &Machine, table: &mut Table) -> Result<()> {
+    for (agent, word) in history::add_long_chats(&machine.home, 20_000_000)? {
+        let answer: serde_json::Value = serde_json::from_str(&machine.run(&[RECALL, "--json", word])?.1)?;
+        let hit = &answer["sessions"][0]["hits"][0];
+        ensure!(hit["fix"].is_object(), "the failure in {agent}'s chat has no fix");
+        let (file, n) = (hit["file"].as_str().unwrap_or_default(), hit["n"].to_string());
+        let lines = [vec![RECALL, RARE], vec![RECALL, word], vec![READ_SESSION, file, "--around", &n]];
+        let [warm, search, around] = machine.race(rounds(machine, 30), lines)?;
+        table.time(&format!("Hit and fix in 20 MB of {agent}"), search, ("warm search", warm), AtMost(1.5));
+        table.time(&format!("`--around` in 20 MB of {agent}"), around, ("warm search", warm), AtMost(1.5));
+    }
     Ok(())
 }
 
