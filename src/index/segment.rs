@@ -123,10 +123,16 @@ impl Segment {
 
     /// The first document from `start` on that is not `before` something, given its message's number.
     fn first_not(&self, start: u32, is_before: impl Fn(u32, u64) -> bool) -> u32 {
-        let (mut low, mut high) = (start, self.docs());
+        let is_before = |doc| is_before(doc, self.columns.message.values.get_val(doc));
+        // Most runs are short, so the search first strides ahead from where it starts.
+        let (mut low, mut high, mut stride) = (start, start, 16);
+        while high < self.docs() && is_before(high) {
+            (low, high, stride) =
+                (high + 1, high.saturating_add(stride).min(self.docs()), stride.saturating_mul(4));
+        }
         while low < high {
             let middle = low.midpoint(high);
-            if is_before(middle, self.columns.message.values.get_val(middle)) {
+            if is_before(middle) {
                 low = middle + 1;
             } else {
                 high = middle;
