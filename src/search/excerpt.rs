@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::Highlighter;
 
 /// An excerpt's length in characters.
@@ -24,22 +27,25 @@ impl Core {
         let block = if matches!(highlighter, Highlighter::Literal(_)) { text.len() } else { BLOCK };
         while start < text.len() && !best.has_all(highlighter) {
             let marks = highlighter.marks(&text[start..text.ceil_char_boundary(start + block + WINDOW)]);
-            for (at, (first, _)) in marks.iter().enumerate() {
-                let shown = marks[at..]
-                    .iter()
-                    .enumerate()
-                    .take_while(|(count, (span, _))| *count == 0 || span.end - first.start <= WINDOW);
-                let (mut phrases, mut end) = (Vec::new(), first.end);
-                for (_, (span, phrase)) in shown {
-                    if !phrases.contains(phrase) {
-                        phrases.push(*phrase);
-                        end = end.max(span.end);
-                    }
+            // How often each thing that is sought is among the marks from `at` to `next`, and their worth.
+            let (mut counts, mut worth, mut next) = (FxHashMap::<usize, usize>::default(), 0.0, 0);
+            let worth_of = |sought| f64::from(highlighter.worth(sought));
+            for (at, (first, own)) in marks.iter().enumerate() {
+                while let Some((span, sought)) = marks.get(next)
+                    && (next == at || span.end - first.start <= WINDOW)
+                {
+                    let count = counts.entry(*sought).or_default();
+                    worth += if *count == 0 { worth_of(*sought) } else { 0.0 };
+                    (*count, next) = (*count + 1, next + 1);
                 }
-                let worth: f32 = phrases.into_iter().map(|phrase| highlighter.worth(phrase)).sum();
-                if worth > best.worth {
-                    best = Self { span: start + first.start..start + end, worth };
+                if worth as f32 > best.worth {
+                    let firsts = marks[at..next].iter().unique_by(|(_, sought)| sought);
+                    let end = firsts.fold(first.end, |end, (span, _)| end.max(span.end));
+                    best = Self { span: start + first.start..start + end, worth: worth as f32 };
                 }
+                let count = counts.entry(*own).or_default();
+                *count -= 1;
+                worth -= if *count == 0 { worth_of(*own) } else { 0.0 };
             }
             start = text.ceil_char_boundary(start + block);
         }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::side_file::SideFile;
@@ -165,6 +166,9 @@ struct Lines {
     is_warm_up: bool,
     /// For each prompt on the current branch: a hash of its parent's uuid, and its position.
     prompts: Vec<(u64, u32)>,
+    /// Those hashes, once they have been asked for.
+    #[serde(skip)]
+    parents: Option<FxHashSet<u64>>,
     /// Recent replies with what has been counted for them. Each line of one repeats its usage.
     replies: VecDeque<(u64, Tokens)>,
     /// What has been typed mid-turn and not yet been taken from the queue.
@@ -265,9 +269,16 @@ impl Lines {
     /// A second prompt under one parent means that the first, and all after it, was rewound.
     fn branch_from(&mut self, parent: u64, out: &mut Sink) {
         let n = out.facts.messages;
-        if let Some(at) = self.prompts.iter().position(|(earlier, _)| *earlier == parent) {
-            out.facts.abandoned.push(self.prompts[at].1..n);
-            self.prompts.truncate(at);
+        let parents =
+            self.parents.get_or_insert_with(|| self.prompts.iter().map(|(hash, _)| *hash).collect());
+        if !parents.insert(parent) {
+            while let Some((earlier, first)) = self.prompts.pop() {
+                if earlier == parent {
+                    out.facts.abandoned.push(first..n);
+                    break;
+                }
+                parents.remove(&earlier);
+            }
         }
         self.prompts.push((parent, n));
     }

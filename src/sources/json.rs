@@ -5,6 +5,7 @@
 //! there. Unlike `serde_json::Value` it copies no plain string and does not unpack bulky values.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt;
 use std::ops::Index;
 
@@ -14,6 +15,11 @@ use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 
 use crate::model::Time;
+
+/// An array of data with more values than this becomes its text, since each would take 100 bytes.
+const MOST_VALUES: usize = 1 << 16;
+/// Objects that lie no deeper than this may be the conversation itself, and so are no data.
+const CONVERSATION: u32 = 3;
 
 /// A JSON value. Indexing by a key that is missing gives `Null`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -149,7 +155,8 @@ pub(super) fn values<'a>(
     let mut deserializer = Some(serde_json::Deserializer::from_str(text));
     std::iter::from_fn(move || {
         let rest = deserializer.as_mut()?;
-        let value = rest.end().is_err().then(|| Tree { bulky }.deserialize(rest))?;
+        let value =
+            rest.end().is_err().then(|| Tree { bulky, depth: 0, values: &Cell::new(0) }.deserialize(rest))?;
         deserializer.take_if(|_| value.is_err());
         Some(value)
     })
@@ -194,6 +201,9 @@ pub(crate) fn unescape(fragment: &str) -> String {
 #[derive(Clone, Copy)]
 struct Tree<'k> {
     bulky: &'k [&'k str],
+    depth: u32,
+    /// How many values have been read.
+    values: &'k Cell<usize>,
 }
 
 #[derive(Deserialize)]
@@ -203,7 +213,8 @@ impl<'a> DeserializeSeed<'a> for Tree<'_> {
     type Value = Json<'a>;
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Json<'a>, D::Error> {
-        deserializer.deserialize_any(self)
+        self.values.set(self.values.get() + 1);
+        deserializer.deserialize_any(Self { depth: self.depth + 1, ..self })
     }
 }
 
@@ -243,9 +254,21 @@ impl<'a> Visitor<'a> for Tree<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Json<'a>, A::Error> {
-        std::iter::from_fn(|| seq.next_element_seed(self).transpose())
-            .collect::<Result<_, _>>()
-            .map(Json::Array)
+        let (mut items, start) = (Vec::new(), self.values.get());
+        while let Some(item) = seq.next_element_seed(self)? {
+            let is_data = self.depth > CONVERSATION || !matches!(item, Json::Object(_));
+            items.push(item);
+            if is_data && self.values.get() - start > MOST_VALUES {
+                let mut text = Json::Array(items).to_value().to_string();
+                text.pop();
+                while let Some(item) = seq.next_element::<&RawValue>()? {
+                    text.extend([",", item.get()]);
+                }
+                self.values.set(start);
+                return Ok(Json::String((unescape(&text) + "]").into()));
+            }
+        }
+        Ok(Json::Array(items))
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::walk::json_lines;
@@ -78,6 +79,9 @@ struct Entries {
     /// Every entry that has an id, in order. The last is the leaf of the current branch.
     tree: Vec<Node>,
     has_branched: bool,
+    /// The position in `tree` of each id, once one has been asked for that is not the leaf.
+    #[serde(skip)]
+    positions: Option<FxHashMap<u32, usize>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,10 +140,18 @@ impl Entries {
         let Some(id) = short(&entry["id"]) else { return };
         let last = self.tree.len().checked_sub(1);
         // An entry whose parent was on a damaged line is taken to follow the one before it.
-        let parent = short(&entry["parentId"])
-            .and_then(|parent| self.tree.iter().rposition(|node| node.id == parent).or(last));
+        let parent = short(&entry["parentId"]).and_then(|parent| self.position_of(parent).or(last));
+        self.positions.iter_mut().for_each(|positions| _ = positions.insert(id, self.tree.len()));
         self.has_branched |= parent != last;
         self.tree.push(Node { id, parent: parent.map(|at| at as u32), n });
+    }
+
+    fn position_of(&mut self, id: u32) -> Option<usize> {
+        if self.tree.last()?.id == id {
+            return Some(self.tree.len() - 1);
+        }
+        let all = || self.tree.iter().map(|node| node.id).zip(0..).collect();
+        self.positions.get_or_insert_with(all).get(&id).copied()
     }
 
     /// The positions of the messages that do not lead to the leaf.
