@@ -79,7 +79,7 @@ impl Resume {
     pub fn shell_line(&self) -> String {
         let Self { cwd, argv, env } = self;
         let quoted = |word: &str| {
-            shlex::try_quote(&word.replace(char::is_control, "?")).unwrap_or_default().into_owned()
+            shlex::try_quote(&word.replace(crate::text::breaks_a_line, "?")).unwrap_or_default().into_owned()
         };
         let folder = cwd.iter().map(|cwd| format!("cd {} &&", quoted(cwd)));
         let variables = env.iter().map(|(name, value)| format!("{name}={}", quoted(value)));

@@ -160,5 +160,5 @@ fn note_line(notes: &[String]) -> Option<String> {
 
 /// A file's name with nothing in it that a terminal or a parser of lines would act on.
 fn one_name(file: &str) -> String {
-    file.replace(char::is_control, "?")
+    file.replace(crate::text::breaks_a_line, "?")
 }

@@ -8,7 +8,7 @@ mod tokenize;
 
 use std::borrow::Cow;
 
-pub(crate) use escapes::strip_escapes;
+pub(crate) use escapes::{breaks_a_line, escape_controls, is_control, strip_escapes};
 pub(crate) use fold::{Fragment, fragments};
 pub(crate) use passages::{Cut, Seam, Seams, Size};
 pub(crate) use redact::MASK_PREFIX;

@@ -15,7 +15,7 @@ impl Field {
     }
 
     pub fn insert(&mut self, text: &str) {
-        self.before += &text.replace(char::is_control, " ");
+        self.before += &text.replace(crate::text::breaks_a_line, " ");
     }
 
     pub fn press(&mut self, key: KeyEvent) {

@@ -174,5 +174,5 @@ fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    Ok(crate::text::escape_controls(&serde_json::to_string_pretty(value)?) + "\n")
 }

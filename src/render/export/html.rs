@@ -6,7 +6,7 @@ use super::{OPTIONS, is_safe};
 use crate::model::Kind;
 use crate::render::{diff, messages, units};
 use crate::service::{Page, Shown};
-use crate::text::one_line;
+use crate::text::{is_control, one_line};
 
 const STYLE: &str = include_str!("page.css");
 
@@ -89,7 +89,8 @@ fn prose(text: &str) -> String {
         other => other,
     });
     pulldown_cmark::html::push_html(&mut html, events);
-    html
+    // An entity may stand for any character.
+    html.replace(is_control, "")
 }
 
 fn escaped(text: &str) -> String {

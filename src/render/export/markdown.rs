@@ -1,11 +1,12 @@
 //! A page as Markdown.
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::{OPTIONS, is_safe};
 use crate::model::Kind;
 use crate::render::{diff, messages, units};
 use crate::service::Page;
+use crate::text::is_control;
 
 /// Escaping one piece of markup can bring another to life. After this many rounds, a fence will do.
 const ROUNDS: usize = 4;
@@ -62,7 +63,8 @@ fn quoted(text: &str) -> String {
     fenced("text", text)
 }
 
-/// Where HTML, an image, a link that may run code, or a definition for other messages' links starts.
+/// Where HTML, an image, a link that may run code, a definition for other messages' links, or the
+/// entity of a control character starts.
 fn live_markup(text: &str) -> Vec<usize> {
     let events = Parser::new_ext(text, OPTIONS).into_offset_iter();
     let mut starts: Vec<usize> =
@@ -73,7 +75,17 @@ fn live_markup(text: &str) -> Vec<usize> {
                 starts.extend(text[span.clone()].match_indices('<').map(|(at, _)| span.start + at));
             }
             Event::Start(Tag::Image { .. }) => starts.push(span.start),
-            Event::Start(Tag::Link { dest_url, .. }) if !is_safe(&dest_url) => starts.push(span.start),
+            Event::Start(Tag::Link { dest_url, title, .. })
+                if !is_safe(&dest_url)
+                    || [dest_url.as_ref(), title.as_ref()].concat().contains(is_control) =>
+            {
+                starts.push(span.start)
+            }
+            Event::Text(shown) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(shown)))
+                if shown.contains(is_control) =>
+            {
+                starts.extend(text[span.clone()].find('&').map(|at| span.start + at));
+            }
             _ => {}
         }
     }

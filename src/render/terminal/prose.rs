@@ -5,6 +5,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::{Line, wrap};
+use crate::text::is_control;
 
 /// Renders `text` in `width` columns. `mark` sees each line before it is broken.
 pub(super) fn lines(text: &str, width: usize, mark: &dyn Fn(Line) -> Line) -> Vec<Line> {
@@ -37,11 +38,12 @@ struct Writer {
 
 impl Writer {
     fn event(&mut self, event: Event<'_>) {
+        // An entity may stand for any character.
         match event {
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                self.write(&text, Style::new())
+                self.write(&text.replace(is_control, ""), Style::new())
             }
             Event::Code(code) => self.write(&code, Style::new().cyan()),
             // In a chat, a new line is meant as one.
@@ -83,7 +85,7 @@ impl Writer {
             }
             Tag::TableHead | Tag::TableRow => self.table.push(Vec::new()),
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.links.push(dest_url.into_string())
+                self.links.push(dest_url.replace(is_control, ""))
             }
             _ => {}
         }

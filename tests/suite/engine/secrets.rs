@@ -61,3 +61,44 @@ fn only_the_owner_can_read_the_data() {
         assert_eq!(entry.path().metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
     }
 }
+
+#[test]
+fn no_control_or_change_of_direction_gets_out_by_any_way() {
+    let machine = Machine::new();
+    let raw = "x\u{1b}]0;t\u{7}\u{9b}\u{202e}\u{2067}";
+    let text = format!(
+        "walrus {raw} &#27;[2J &#x202e; [a](http://x/&#27; \"&#7;\")\n\n| &#27; |\n|-|\n\n```&#27;\nb\n```"
+    );
+    let session = Claude::new("s1").cwd(format!("/work/{raw}")).user(&text).assistant(&text);
+    let named = serde_json::json!({"type": "custom-title", "customTitle": raw, "gitBranch": raw});
+    let edit =
+        serde_json::json!({"file_path": format!("/{raw}/a.rs"), "old_string": raw, "new_string": text});
+    let session = session.tool("Edit", edit, "done", false);
+    machine.write(format!(".claude/projects/{raw}/{raw}.jsonl"), Claude::new(raw).user("walrus").text());
+    session.tool(raw, serde_json::json!({"file_path": raw}), &text, true).line(named).write(&machine);
+    let is_unsafe = |c: char| c.is_control() && !"\n\t".contains(c) || "\u{202e}\u{2067}".contains(c);
+    let reads = [
+        &["--all", "--pretty"][..],
+        &["--all", "--format", "html"],
+        &["--all", "--format", "markdown"],
+        &["--info"],
+        &["--tools"],
+        &[],
+    ];
+    let reads = reads.map(|more| machine.read_session(&[&["s1"], more].concat()).ok());
+    let rendered: String = pulldown_cmark::Parser::new(&reads[2]).map(|event| format!("{event:?}")).collect();
+    assert!(!["\\u{1b}", "\\u{7}", "\\u{202e}"].iter().any(|it| rendered.contains(it)), "{rendered}");
+    let searches = [
+        &["walrus"][..],
+        &[],
+        &["--stats"],
+        &["--resume", "s1"],
+        &["--edits", "--file", "a.rs"],
+        &["--doctor"],
+        &["--status", "-p", "work"],
+        &["walrus", "--json"],
+    ];
+    for output in searches.map(|args| machine.recall(args).ok()).iter().chain(&reads) {
+        assert!(!output.contains(is_unsafe), "{output:?}");
+    }
+}
