@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     pub only_home: Option<PathBuf>,
     pub redactor: Redactor,
     pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    /// Tells the user at once why nothing seems to happen.
+    pub notice: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Settings {
@@ -51,7 +53,22 @@ impl Settings {
             }
         }
         let (prices, redactor) = (Prices::new(config.prices.clone()), Redactor { redact: true });
-        Ok(Self { env, config, prices, sources, data_dir, only_home, redactor, progress: Arc::new(|_| {}) })
+        Ok(Self {
+            env,
+            config,
+            prices,
+            sources,
+            data_dir,
+            only_home,
+            redactor,
+            progress: Arc::new(|_| {}),
+            notice: Arc::new(|_| {}),
+        })
+    }
+
+    /// The home whose agents are this user's own.
+    pub fn home(&self) -> Option<PathBuf> {
+        self.only_home.clone().or_else(|| self.env.home_dir())
     }
 
     pub fn archive_file(&self) -> PathBuf {

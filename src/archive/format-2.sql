@@ -47,3 +47,9 @@ CREATE TABLE machines (
     sent     INTEGER NOT NULL,
     synced   INTEGER NOT NULL
 );
+
+-- The homes that this user's history has moved from, and when that was noticed.
+CREATE TABLE homes (
+    path TEXT PRIMARY KEY,
+    time INTEGER NOT NULL
+);

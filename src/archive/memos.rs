@@ -1,9 +1,10 @@
-//! What the archive remembers beside transcripts: what was forgotten, and folders' repositories.
+//! What the archive remembers beside transcripts: what was forgotten, earlier homes, and folders' repositories.
 
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
 use super::Archive;
 use crate::error::Result;
+use crate::model::Time;
 
 impl Archive {
     /// The agent and id of each session that must never be stored again.
@@ -33,8 +34,22 @@ impl Archive {
             && self.sql(|db| db.prepare("SELECT 1 FROM erasures WHERE NOT is_finished")?.exists([]))?)
     }
 
-    pub fn finish_erasures(&self) -> Result<()> {
-        self.write(|| self.sql(|db| db.execute("UPDATE erasures SET is_finished = 1", []).map(drop)))
+    /// Marks those as finished that were recorded up to a change.
+    pub fn finish_erasures(&self, change: i64) -> Result<()> {
+        let update = "UPDATE erasures SET is_finished = 1 WHERE change <= ?";
+        self.write(|| self.sql(|db| db.execute(update, [change]).map(drop)))
+    }
+
+    /// The homes that the history has moved from.
+    pub fn earlier_homes(&self) -> Result<Vec<String>> {
+        let all = |db: &Connection| {
+            db.prepare_cached("SELECT path FROM homes")?.query_map([], |row| row.get(0))?.collect()
+        };
+        if self.is_outdated() { Ok(Vec::new()) } else { self.sql(all) }
+    }
+
+    pub fn remember_home(&self, path: &str, time: Time) -> Result<()> {
+        self.sql(|db| db.execute("REPLACE INTO homes VALUES (?, ?)", params![path, time.0]).map(drop))
     }
 
     /// The repository that a working folder lay in when it was last seen.

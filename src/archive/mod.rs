@@ -18,7 +18,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub(crate) use chunks::{Chunk, Chunker, Extent};
-pub(crate) use salvage::salvage;
+pub(crate) use salvage::{Clues, Salvage, salvage};
 pub(crate) use streams::{News, Position};
 
 use self::formats::{FORMAT, FORMAT_1};
@@ -64,6 +64,7 @@ impl Archive {
             if is_at_rest { open(open_immutable(path)) } else { Err(error) }
         })?;
         match format {
+            0 if archive.has_lost_its_format()? => Err(damaged(path, &"it has tables, but no format number")),
             0 => Ok(None),
             1..=FORMAT => {
                 archive.lock().format = format;
@@ -122,17 +123,33 @@ impl Archive {
         self.sql(|db| db.pragma_query_value(None, "user_version", |row| row.get(0)))
     }
 
+    /// A new archive gets both at once, so one statement must look at both.
+    fn has_lost_its_format(&self) -> Result<bool> {
+        self.sql(|db| {
+            db.prepare("SELECT 1 FROM sqlite_schema, pragma_user_version WHERE user_version = 0")?.exists([])
+        })
+    }
+
     /// Runs `change` in a transaction. A long one commits on the way, between whole writes.
+    ///
+    /// A power cut may lose the last commits, but never damages the file. Those bytes are still in their
+    /// transcripts, and the next run finds them there.
     pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transaction("NORMAL", change)
+    }
+
+    /// The same for what is nowhere else. It returns once this commit and all before it are on the disk.
+    pub fn write_durably<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transaction("FULL", change)
+    }
+
+    fn transaction<T>(&self, sync: &str, change: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.lock().unsaved.is_some() {
             return change();
         }
         let log_before = self.log_size();
-        // `NORMAL` may lose the last commits to a power cut, but never damages the file. Those bytes
-        // are still in their transcripts, and the next run finds them there.
-        let setup =
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 32768";
-        self.sql(|db| db.execute_batch(&format!("{setup}; BEGIN IMMEDIATE")))?;
+        let setup = "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 32768";
+        self.sql(|db| db.execute_batch(&format!("PRAGMA synchronous = {sync}; {setup}; BEGIN IMMEDIATE")))?;
         let result = change().and_then(|value| self.sql(|db| db.execute_batch("COMMIT")).map(|()| value));
         if result.is_err() {
             // SQLite has already rolled back after some errors, such as a full disk.

@@ -112,6 +112,14 @@ impl Archive {
         self.sql(|db| db.prepare_cached(update)?.execute(params![agent, session, stream.0]).map(drop))
     }
 
+    /// How many of a stream's bytes a salvage could not read.
+    pub fn lost(&self, stream: TranscriptId) -> Result<u64> {
+        let select = "SELECT coalesce(sum(lost), 0) FROM streams WHERE id = ?";
+        let lost =
+            || self.sql(|db| db.query_row(select, [stream.0], |row| row.get(0)).map(i64::cast_unsigned));
+        if self.is_outdated() { Ok(0) } else { lost() }
+    }
+
     /// Removes a stream and overwrites its bytes.
     pub fn delete(&self, stream: &Stream) -> Result<()> {
         self.with_inner(|inner| {
@@ -140,7 +148,10 @@ fn save_row(db: &Connection, stream: &mut Stream) -> rusqlite::Result<()> {
     let sql = if is_new {
         format!("INSERT INTO streams ({columns}, uid) VALUES ({values}, random())")
     } else {
-        format!("UPDATE streams SET ({columns}) = ({values}) WHERE id = ?1")
+        // Once its file has been read again, nothing is lost.
+        format!(
+            "UPDATE streams SET ({columns}) = ({values}), lost = iif(?8 = 'live' AND ?10, NULL, lost) WHERE id = ?1"
+        )
     };
     let Stream { id, source, machine, root, path, chat, generation, state, stamp, .. } = &*stream;
     db.prepare_cached(&sql)?.execute(params![

@@ -25,6 +25,10 @@ pub(super) fn run(app: &App, args: &Args, _request: &Request) -> anyhow::Result<
             .iter()
             .map(|fork| format!("Session {fork} still holds a copy of some of it: recall --forget {fork}")),
     );
+    let advice = format!("recall --forget {} erases it", done.id);
+    lines.extend(
+        done.kept.iter().map(|name| format!("No edit reaches {name}, which stays as it was: {advice}")),
+    );
     lines.extend(done.files.iter().map(|file| format!("The agent's own file is untouched: {file}")));
     lines.extend(
         done.set_aside.iter().map(|file| {

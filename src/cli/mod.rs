@@ -112,6 +112,7 @@ impl App {
     fn new(home: Option<&Path>, no_redact: bool) -> anyhow::Result<Self> {
         let (mut settings, bar) = (Settings::new(Env::from_process(), home, Vec::new())?, Bar::default());
         (settings.redactor, settings.progress) = (Redactor { redact: !no_redact }, bar.reporter());
+        settings.notice = std::sync::Arc::new(|notice| tell(notice));
         Ok(Self { service: ManuallyDrop::new(Service::keeping_open(settings)), bar })
     }
 
@@ -151,7 +152,7 @@ fn print(text: &str) -> anyhow::Result<ExitCode> {
 }
 
 fn print_json(value: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
-    print(&(serde_json::to_string(value)? + "\n"))
+    print(&(crate::text::escape_controls(&serde_json::to_string(value)?) + "\n"))
 }
 
 /// Writes lines that name files or sessions, and so may hold anything.

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::relocation::{self, Relocation};
 use super::{Scan, Snapshot, plan};
 use crate::catalog::FileStamp;
 use crate::error::Result;
@@ -37,6 +38,8 @@ pub(super) struct Changes {
     pub files: Vec<ChangedFile>,
     /// The streams whose files have been deleted.
     pub gone: Vec<Stream>,
+    /// It must be run before all else, which is then planned again.
+    pub relocation: Relocation,
     /// Whether files are compared in full, however their stamps look.
     pub thorough: bool,
 }
@@ -69,8 +72,10 @@ impl Changes {
         let unseen = stamps.iter().zip(&was_seen).filter(|(_, was_seen)| !**was_seen).map(|(stamp, _)| stamp);
         let roots: FxHashSet<u32> =
             scan.sites.iter().map(|site| FileStamp::path(&site.root) as u32).collect();
+        let strays: Vec<_> = unseen.clone().filter(|stamp| !roots.contains(&stamp.root)).collect();
+        changes.relocation = relocation::plan(settings, scan, snapshot, &strays, &changes.files)?;
         let may_be_gone = |stamp: &&FileStamp| {
-            matches!(stamp.state, State::Live | State::Store) && roots.contains(&stamp.root)
+            matches!(stamp.state, State::Live | State::Store | State::Refused) && roots.contains(&stamp.root)
         };
         for stamp in unseen.clone().filter(may_be_gone) {
             // The scan may be older than the archive, or have failed on a folder: only `stat` is proof.
@@ -117,7 +122,7 @@ impl Changes {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.gone.is_empty()
+        self.files.is_empty() && self.gone.is_empty() && self.relocation.streams.is_empty()
     }
 
     pub fn bytes(&self) -> u64 {

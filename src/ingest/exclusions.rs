@@ -26,6 +26,7 @@ pub(super) enum Admission {
 
 pub(super) struct Exclusions<'a> {
     settings: &'a Settings,
+    forgotten: FxHashSet<(String, String)>,
     /// The agent and id of every session that is refused.
     refused: Mutex<FxHashSet<(String, String)>>,
     /// Whether there is nothing to refuse, so that nothing need be parsed here.
@@ -34,7 +35,8 @@ pub(super) struct Exclusions<'a> {
 
 impl<'a> Exclusions<'a> {
     pub fn new(settings: &'a Settings, snapshot: &Snapshot) -> Result<Self> {
-        let mut refused: FxHashSet<_> = snapshot.archive.forgotten()?.into_iter().collect();
+        let forgotten: FxHashSet<_> = snapshot.archive.forgotten()?.into_iter().collect();
+        let mut refused = forgotten.clone();
         let is_open = refused.is_empty() && settings.config.exclude.0.is_empty();
         // Those refused under another `exclude` have changed stamps, and are judged again.
         let salt = super::changes::exclusion_salt(settings);
@@ -45,7 +47,11 @@ impl<'a> Exclusions<'a> {
                     .extend(stream.note.clone().map(|session| (settings.agent(&stream).to_owned(), session)));
             }
         }
-        Ok(Self { settings, refused: Mutex::new(refused), is_open })
+        Ok(Self { settings, forgotten, refused: Mutex::new(refused), is_open })
+    }
+
+    pub fn is_forgotten(&self, stream: &Stream, session: &str) -> bool {
+        self.forgotten.contains(&(self.settings.agent(stream).to_owned(), session.to_owned()))
     }
 
     /// Judges `content` from `start` on. What lies before that was admitted as `previous`.

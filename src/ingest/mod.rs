@@ -16,6 +16,7 @@ mod lock;
 pub(crate) mod notes;
 mod plan;
 mod projects;
+mod relocation;
 mod replay;
 mod rewrite;
 mod scan;
@@ -37,7 +38,9 @@ pub(crate) use self::rewrite::each_message;
 pub(crate) use self::scan::Scan;
 pub(crate) use self::snapshot::Snapshot;
 use self::snapshot::Target;
-pub(crate) use self::upkeep::{as_it_stands, erase, repair_archive, verify_archive, verify_index};
+pub(crate) use self::upkeep::{
+    as_it_stands, erase, finish_erasure, repair_archive, verify_archive, verify_index,
+};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::model::{SessionId, Time, TranscriptId};
 use crate::mutex::locked;
@@ -53,7 +56,9 @@ pub(crate) enum Effort {
     Answer,
     /// Waits for the lock, so that everything is archived. It is an error if nothing can be.
     Archive,
-    /// Also compares every file in full, and builds the index anew.
+    /// Also compares every file in full.
+    Compare,
+    /// Also builds the index anew.
     Rebuild,
 }
 
@@ -97,6 +102,7 @@ pub(crate) fn refresh(settings: &Settings, effort: Effort) -> Result<(Snapshot, 
     let started = Instant::now();
     let (mut scan, snapshot) = rayon::join(|| Scan::homes(settings), || Snapshot::load(settings));
     let (mut snapshot, mut refresh) = (snapshot?, Refresh::new(settings));
+    snapshot.loss.take().into_iter().for_each(|loss| refresh.warn(loss));
     scan.add_projects(settings, &snapshot.catalog);
     refresh.update(&scan, &mut snapshot, effort)?;
     // A project that has only now become known may hold more history.
@@ -134,16 +140,29 @@ impl<'a> Refresh<'a> {
             Access::Try => Lock::take(self.settings, false),
             Access::Wait => Lock::take(self.settings, true),
         };
-        match lock {
+        let outcome = match lock {
             Ok(Some(_lock)) => self.run_locked(scan, snapshot, plan, effort),
-            Ok(None) => self.run_in_memory(scan, snapshot, plan),
+            Ok(None) => return self.run_in_memory(scan, snapshot, plan),
             Err(refusal) if refusal.kind() == ErrorKind::Declined && effort == Effort::Answer => {
                 self.run_in_memory(scan, snapshot, plan)?;
                 self.is_stale |= !snapshot.is_on_disk();
                 self.warn_of_unarchived(&refusal);
-                Ok(())
+                return Ok(());
             }
             Err(error) => Err(error),
+        };
+        match outcome {
+            // A full disk, most likely. What was written is whole, and the rest is read into memory.
+            Err(failure) if failure.kind() == ErrorKind::Io && effort == Effort::Answer => {
+                self.warn(Warning::new(
+                    "unarchived",
+                    format!("{failure}; what is new was searched, but not saved"),
+                ));
+                *snapshot = Snapshot::load(self.settings)?;
+                let plan = Plan::new(self.settings, scan, snapshot, effort)?;
+                self.run_in_memory(scan, snapshot, plan)
+            }
+            other => other,
         }
     }
 
@@ -156,6 +175,11 @@ impl<'a> Refresh<'a> {
     ) -> Result<()> {
         let is_rebuild = effort == Effort::Rebuild;
         if is_rebuild || !snapshot.is_current()? {
+            *snapshot = Snapshot::load_for_writing(self.settings, !is_rebuild)?;
+            plan = Plan::new(self.settings, scan, snapshot, effort)?;
+        }
+        if !plan.changes.relocation.streams.is_empty() {
+            plan.changes.relocation.run(&snapshot.archive, self.settings.env.now())?;
             *snapshot = Snapshot::load_for_writing(self.settings, !is_rebuild)?;
             plan = Plan::new(self.settings, scan, snapshot, effort)?;
         }

@@ -26,7 +26,7 @@ pub(crate) fn store(settings: &Settings, note: &Note) -> Result<()> {
     let (source, path) = (summary::NAME.to_owned(), PathBuf::from(note.name()));
     let chunks = Chunker::new(&note.to_json()[..], 0).collect::<io::Result<_>>().doing("compress", &path)?;
     let mut new = Stream { source, path, generation: 1, ..Stream::default() };
-    archive.write(|| {
+    archive.write_durably(|| {
         for old in &snapshot.stamps[snapshot.stamps_of(&new.path)] {
             archive.delete(&snapshot.stream(old.transcript)?)?;
         }

@@ -39,7 +39,7 @@ struct Situation {
 
 impl Plan {
     pub fn new(settings: &Settings, scan: &Scan, snapshot: &Snapshot, effort: Effort) -> Result<Self> {
-        let changes = Changes::between(settings, scan, snapshot, effort == Effort::Rebuild)?;
+        let changes = Changes::between(settings, scan, snapshot, effort >= Effort::Compare)?;
         let backlog = Backlog::of(settings, snapshot)?;
         let situation = Situation {
             effort,

@@ -8,6 +8,9 @@ use crate::model::{Facts, Message, Stream};
 use crate::settings::Settings;
 use crate::sources::Record;
 
+/// How far a growing message may have been pushed down, as by the results of the calls before it.
+const SHIFT: u32 = 32;
+
 /// Whether `new` has every message of `old`. One that has only grown in place, as a reply does
 /// while it is being written, counts as still there.
 pub(super) fn loses_nothing(
@@ -27,10 +30,22 @@ pub(super) fn loses_nothing(
         let start = wanted.get(&message.n).and_then(|(length, _)| message.text.as_bytes().get(..*length));
         present.extend(start.map(|start| message.fingerprint_of(start)));
     })?;
+    wanted.retain(|_, (_, fingerprint)| !present.contains(fingerprint));
+    if (1..=SHIFT as usize).contains(&wanted.len()) {
+        each_message(settings, archive, new, |message| {
+            wanted.retain(|&n, &mut (length, fingerprint)| {
+                let halves =
+                    message.text.split_at_checked(length).filter(|_| (n..n + SHIFT).contains(&message.n));
+                // Another message may start alike, so no word may be cut.
+                let start = halves
+                    .filter(|(start, rest)| start.is_empty() || !rest.starts_with(char::is_alphanumeric));
+                start.is_none_or(|(start, _)| message.fingerprint_of(start.as_bytes()) != fingerprint)
+            });
+        })?;
+    }
     // What no parser understands yet may be messages too.
     let unread = |facts: &Facts| facts.damaged + facts.unknown.iter().map(|(_, count)| count).sum::<u32>();
-    Ok(wanted.values().all(|(_, fingerprint)| present.contains(fingerprint))
-        && unread(&before) <= unread(&after))
+    Ok(wanted.is_empty() && unread(&before) <= unread(&after))
 }
 
 /// Parses a stream from the archive without holding more than one record of it.

@@ -1,12 +1,11 @@
 //! Archive, index and catalog, opened together and kept in step.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use super::{Backlog, Refresh, link, replay};
+use super::{Backlog, Refresh, link, replay, upkeep};
 use crate::archive::{Archive, News, Position};
 use crate::catalog::{Catalog, FileStamp};
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::index::{Index, Manifest, Writer, versions};
 use crate::model::{SessionId, Stamp, Stream, TranscriptId};
 use crate::settings::Settings;
@@ -22,12 +21,16 @@ pub(crate) struct Snapshot {
     /// The archive's file and its inode, unless the archive is only in memory.
     file: Option<(PathBuf, u64)>,
     /// How far the archive has come, and what has changed in it since the index was committed.
-    position: Position,
+    pub(super) position: Position,
     pub(super) news: News,
     /// Those of all streams as it was loaded, in the order of their paths' hashes.
     pub(super) stamps: Vec<FileStamp>,
     /// Whether traces may be left of something that was forgotten.
     pub(super) has_erasure: bool,
+    /// Whether index and catalog have just been written without them.
+    pub is_purged: bool,
+    /// What an index was found to know, and the archive to lack.
+    pub(super) loss: Option<Warning>,
 }
 
 /// Where the work on a backlog goes.
@@ -68,6 +71,8 @@ impl Snapshot {
         // An index that is ahead of the archive belongs to a later state, as after restoring a backup.
         let now = archive.position()?;
         let fits = |covered: Position| covered.archive == now.archive && covered.changes <= now.changes;
+        let unfit = opened.as_ref().filter(|(_, index)| !fits(index.manifest.position));
+        let loss = unfit.map(|(catalog, _)| upkeep::loss(settings, catalog, &archive)).transpose()?.flatten();
         let (catalog, index) = opened
             .filter(|(_, index)| fits(index.manifest.position) && !archive.is_outdated())
             .unwrap_or_else(|| (Catalog::default(), Index::empty(&folder)));
@@ -82,6 +87,8 @@ impl Snapshot {
             news: News::new(),
             stamps: Vec::new(),
             has_erasure,
+            is_purged: false,
+            loss,
         };
         snapshot.read_news()?;
         snapshot.stamps = snapshot.catalog.stamps().collect::<Result<_>>()?;
@@ -182,16 +189,7 @@ impl Snapshot {
         versions::remove_unused(self.index.folder(), settings.env.now());
         if self.has_erasure {
             versions::remove_others(self.index.folder())?;
-            self.finish_erasure(Duration::ZERO)?;
-        }
-        Ok(())
-    }
-
-    /// Empties the archive's log, the last place with a trace, unless readers keep it for too long.
-    pub(super) fn finish_erasure(&mut self, patience: Duration) -> Result<()> {
-        if self.has_erasure && self.archive.empty_log(patience)? {
-            self.archive.finish_erasures()?;
-            self.has_erasure = false;
+            self.is_purged = true;
         }
         Ok(())
     }

@@ -29,6 +29,14 @@ pub(crate) fn restore(view: &View, session: &SessionEntry) -> Result<Vec<PathBuf
         .iter()
         .map(|entry| &entry.stream)
         .filter(|stream| stream.state == State::Gone && stream.chat.is_none());
+    for stream in gone.clone() {
+        let (lost, name) = (view.archive().lost(stream.id)?, stream.name());
+        if lost > 0 {
+            return Err(Error::declined(format!(
+                "nothing was restored, since {lost} bytes of {name} were lost when the archive was damaged; to keep the rest, {export}"
+            )));
+        }
+    }
     let mut restored = Vec::new();
     for stream in gone {
         restored.extend(write(view, stream)?);

@@ -140,6 +140,8 @@ impl Service {
                 refreshed.warnings.splice(0..0, repairs.clone());
                 let view = Arc::new(View::new(&self.settings, snapshot, report.insert(refreshed).clone()));
                 self.latest.iter().for_each(|latest| *locked(latest) = Some(Arc::clone(&view)));
+                // It stays recorded until it is done, so a failure here only leaves it to the next run.
+                let _ = upkeep::finish_erasure(&view, std::time::Duration::ZERO);
                 question(&view)
             }));
             // Bits that rot in a segment, under an unchanged stamp, can trip tantivy's assertions.

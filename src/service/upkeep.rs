@@ -1,6 +1,7 @@
 //! The operations that look after what is stored, or add to it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::doctor::{self, Examination, Finding};
 use super::forget::{self, Forgotten, Wish};
@@ -9,7 +10,20 @@ use super::{Embedded, Filter, Reply, Service, Watcher};
 use super::{Request, summarize};
 use crate::error::Result;
 use crate::ingest::{self, Effort};
+use crate::view::View;
 use crate::{ops, semantic};
+
+/// How long a forget waits for the readers of the archive's log.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Takes the last traces of what was forgotten out of the data folder, if the refresh has left any.
+pub(super) fn finish_erasure(view: &View, patience: Duration) -> Result<()> {
+    if view.snapshot.is_purged && view.archive().has_unfinished_erasure()? {
+        semantic::prune(view)?;
+        ingest::finish_erasure(&view.settings, &view.snapshot, patience)?;
+    }
+    Ok(())
+}
 
 impl Service {
     /// Archives and indexes all that is new, waiting for another writer if there is one.
@@ -60,9 +74,11 @@ impl Service {
     }
 
     pub fn forget(&self, wish: Wish<'_>) -> Result<Forgotten> {
-        let forgotten = self.ask(Effort::Archive, |view| forget::plan(view, wish)).body?;
-        ingest::erase(&self.settings, |snapshot| forget::remove(snapshot, &forgotten))?;
-        self.ask(Effort::Archive, semantic::prune).body.map(|()| forgotten)
+        // An edit that keeps a long file's length is seen only by comparing all of it.
+        let effort = if wish.old_versions { Effort::Compare } else { Effort::Archive };
+        let forgotten = self.ask(effort, |view| forget::plan(view, wish)).body?;
+        ingest::erase(&self.settings, |snapshot| forget::remove(&self.settings, snapshot, &forgotten))?;
+        self.ask(Effort::Archive, |view| finish_erasure(view, PATIENCE)).body.map(|()| forgotten)
     }
 
     /// Examines everything, and changes nothing.

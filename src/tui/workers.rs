@@ -44,7 +44,9 @@ impl Workers {
                 let _ = status.send(Event::Status(format!("{work}… {}%", done * 100 / total.max(1))));
             }
         });
-        let service = Arc::new(Service::keeping_open(Settings { progress, ..settings.clone() }));
+        let status = events.clone();
+        let notice = Arc::new(move |notice: &str| _ = status.send(Event::Status(notice.to_owned())));
+        let service = Arc::new(Service::keeping_open(Settings { progress, notice, ..settings.clone() }));
         if rebuilds {
             service.rebuild_next();
         }

@@ -1,6 +1,7 @@
 //! What is known about a session without reading it.
 
 use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
@@ -87,6 +88,15 @@ impl View {
         (Some(tokens), cost, cost.map(|_| is_estimated))
     }
 
+    /// Where a folder of an earlier home is in this one, if it is there.
+    fn moved(&self, folder: &str) -> Option<String> {
+        let (home, folder) = (self.settings.home()?, Path::new(folder));
+        let earlier = (!folder.starts_with(&home)).then(|| self.archive().earlier_homes().ok())??;
+        let rest = earlier.iter().find_map(|old| folder.strip_prefix(old).ok())?;
+        let here: PathBuf = home.components().chain(rest.components()).collect();
+        here.is_dir().then(|| here.to_string_lossy().into_owned())
+    }
+
     fn resume(&self, session: &SessionEntry) -> Option<Resume> {
         let (lead, settings) = (session.lead(), &self.settings);
         let stream = &lead.stream;
@@ -102,7 +112,9 @@ impl View {
         let is_other_account = stream.machine.is_none() && settings.only_home.is_none() && !is_found();
         let mut resume =
             source.resume(&lead.facts, &stream.path, is_other_account.then_some(&stream.root))?;
-        resume.cwd = resume.cwd.or_else(|| session.links.folder.clone());
+        let cwd = resume.cwd.or_else(|| session.links.folder.clone());
+        resume.cwd =
+            cwd.as_deref().filter(|_| stream.machine.is_none()).and_then(|cwd| self.moved(cwd)).or(cwd);
         resume
             .argv
             .extend(settings.config.resume.get(source.agent()).into_iter().flat_map(|flags| flags.0.clone()));

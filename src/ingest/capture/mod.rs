@@ -35,8 +35,10 @@ pub(super) fn capture(
     let exclusions = Exclusions::new(refresh.settings, snapshot)?;
     let salt = changes::exclusion_salt(refresh.settings);
     let capture = Capture { refresh, snapshot, scan, exclusions, salt, thorough: changes.thorough };
+    if !changes.gone.is_empty() {
+        archive.write_durably(|| changes.gone.iter().try_for_each(|stream| capture.mark_gone(stream)))?;
+    }
     archive.write(|| {
-        changes.gone.iter().try_for_each(|stream| capture.mark_gone(stream))?;
         let (stores, files): (Vec<_>, Vec<_>) =
             changes.files.iter().partition(|change| change.found.shape == Shape::Store);
         // What belongs to a session waits until it is known whether the session is refused.
@@ -87,10 +89,14 @@ impl Capture<'_> {
     }
 
     fn mark_gone(&self, stream: &Stream) -> Result<()> {
-        if stream.length == 0 {
+        // What was archived before an exclusion stays, and is hidden for as long as that lasts.
+        let refused = stream.note.as_ref().filter(|_| stream.state == State::Refused);
+        if stream.length == 0 || refused.is_some_and(|session| self.exclusions.is_forgotten(stream, session))
+        {
             return self.archive().delete(stream);
         }
-        self.archive().save(&mut Stream { state: State::Gone, ..stream.clone() }, Vec::new())
+        let note = stream.note.clone().filter(|_| refused.is_none());
+        self.archive().save(&mut Stream { state: State::Gone, note, ..stream.clone() }, Vec::new())
     }
 
     /// The stream that a file would be if it were new.
@@ -185,12 +191,24 @@ impl Capture<'_> {
             (None, _) => {}
         }
         self.append(stream, content, resume_at.unwrap_or(0))?;
-        if let Some(old) = replaced
-            && rewrite::loses_nothing(self.refresh.settings, self.archive(), &old, stream)?
-        {
-            self.archive().delete(&old)?;
+        let earlier = known.map(|known| self.overtaken(known, stream, replaced.is_some())).transpose()?;
+        for old in earlier.flatten().into_iter().chain(replaced) {
+            if rewrite::loses_nothing(self.refresh.settings, self.archive(), &old, stream)? {
+                self.archive().delete(&old)?;
+            }
         }
         Ok(true)
+    }
+
+    /// The version before `known`, if that may have been kept only because `known` was half written.
+    fn overtaken(&self, known: &Stream, now: &Stream, is_rewritten: bool) -> Result<Option<Stream>> {
+        let (snapshot, settings) = (self.snapshot, self.refresh.settings);
+        let stamps = snapshot.stamps[snapshot.stamps_of(&known.path)].iter().rev();
+        let versions = stamps.filter(|stamp| known.generation > 1 && stamp.state == State::Replaced);
+        let mut versions = versions.map(|stamp| snapshot.stream(stamp.transcript));
+        let old = versions.find(|old| old.as_ref().map_or(true, |old| old.chat == known.chat)).transpose()?;
+        let is_whole = || settings.reader(now).is_some_and(|reader| !reader.can_resume());
+        Ok(old.filter(|old| is_rewritten || (known.length..=now.length).contains(&old.length) || is_whole()))
     }
 
     /// The last chunk, if `content` starts with all that the archive has of `known`.

@@ -32,7 +32,7 @@ impl Capture<'_> {
         match outcome {
             Ok(()) => {
                 let mut deleted =
-                    export.known.values().filter(|(stream, exists)| !exists && stream.state == State::Live);
+                    export.known.values().filter(|(stream, exists)| !exists && stream.state != State::Gone);
                 deleted.try_for_each(|(stream, _)| self.mark_gone(stream))?;
             }
             Err(error) => {

@@ -104,7 +104,7 @@ fn busiest_project<'a>(settings: &Settings, session: &'a SessionEntry) -> Option
             None => work.push((folder.project(), folder.messages)),
         }
     }
-    let home = settings.only_home.clone().or_else(|| settings.env.home_dir());
+    let home = settings.home();
     let is_home = |project: &str| path::is_home(project) || home.as_ref().is_some_and(|home| home == project);
     work.into_iter()
         .min_by_key(|&(project, messages)| (is_home(project), Reverse(messages)))

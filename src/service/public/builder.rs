@@ -60,6 +60,7 @@ impl Builder {
                 config: Config::default(),
                 prices: Prices::new(Config::default().prices),
                 progress: Arc::new(|_| {}),
+                notice: Arc::new(|_| {}),
                 env,
                 redactor,
             },

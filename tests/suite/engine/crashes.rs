@@ -29,7 +29,7 @@ fn written(machine: &Machine) -> Vec<(PathBuf, u64)> {
 /// Kills `recall ARGS` once it has been seen to write so many times, unless it ends first.
 ///
 /// Returns how many writes were seen, and whether the kill came before its end.
-fn kill_after(machine: &Machine, args: &[&str], writes: usize) -> (usize, bool) {
+pub fn kill_after(machine: &Machine, args: &[&str], writes: usize) -> (usize, bool) {
     let (mut before, mut seen) = (written(machine), 0);
     let mut child =
         machine.command(RECALL, args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -93,3 +93,89 @@ fn a_backup_of_the_archive_alone_is_enough() {
     other.write(archive(&other), fs::read(archive(&machine)).unwrap());
     assert_eq!(other.ids(&["walrus"]).len(), 6);
 }
+
+/// Fills with zeros the first leaf of a table.
+fn zero_page(machine: &Machine, table: &str) {
+    let db = rusqlite::Connection::open(archive(machine)).unwrap();
+    db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    let select = "SELECT pgoffset, pgsize FROM dbstat WHERE name = ? AND pagetype = 'leaf'";
+    let (start, size): (u32, u32) = db.query_row(select, [table], |row| row.try_into()).unwrap();
+    drop(db);
+    let mut bytes = fs::read(archive(machine)).unwrap();
+    bytes[start as usize..][..size as usize].fill(0);
+    fs::write(archive(machine), bytes).unwrap();
+}
+
+#[test]
+fn sessions_whose_rows_are_lost_are_salvaged_from_their_chunks() {
+    for has_index in [true, false] {
+        let machine = archived_only();
+        let before = machine.json(&["walrus"])["sessions"].clone();
+        index_files(&machine).iter().filter(|_| !has_index).for_each(|file| fs::remove_file(file).unwrap());
+        zero_page(&machine, "streams");
+        assert!(machine.recall(&["--doctor", "--fix"]).stdout.contains(".recover"));
+        let after = machine.json(&["walrus"]);
+        assert_eq!(after["total"], 6);
+        assert!(!has_index || after["sessions"] == before);
+    }
+}
+
+#[test]
+fn a_salvage_keeps_sessions_forgotten_or_says_that_it_cannot() {
+    for (tables, is_kept) in [(&["forgotten"][..], true), (&["forgotten", "erasures"], false)] {
+        let machine = super::saying(&[("s1", "walrus"), ("secret", "walrus")]);
+        machine.recall(&["--forget", "secret"]).ok();
+        tables.iter().for_each(|table| zero_page(&machine, table));
+        let told = machine.recall(&["--doctor", "--fix"]);
+        let told = told.stdout + &told.stderr;
+        assert!(told.contains("The list of forgotten sessions is damaged"), "{told}");
+        assert_eq!(
+            (machine.ids(&["walrus"]).len() == 1, !told.contains("such as secret")),
+            (is_kept, is_kept)
+        );
+    }
+}
+
+#[test]
+fn a_session_with_a_hole_is_not_restored() {
+    let machine = archived_only();
+    let db = rusqlite::Connection::open(archive(&machine)).unwrap();
+    let file = long_session("long", "narwhal", 400).write(&machine);
+    machine.recall(&["--refresh"]).ok();
+    fs::remove_file(&file).unwrap();
+    db.execute("UPDATE chunks SET checksum = 0 WHERE stream = 7 AND start = 0", []).unwrap();
+    drop(db);
+    machine.recall(&["--doctor", "--fix"]);
+    let refused = machine.recall(&["--restore", "long"]);
+    assert!(refused.code == 1 && refused.stderr.contains("were lost") && !file.exists(), "{refused:?}");
+    assert_eq!(machine.ids(&["round399"]), ["long"]);
+    machine.recall(&["--restore", "s1"]).ok();
+}
+
+#[test]
+fn an_archive_that_was_emptied_removed_or_put_back_in_time_is_announced() {
+    for harm in ["emptied", "removed", "older"] {
+        let machine = archived_only();
+        let older = fs::read(archive(&machine)).unwrap();
+        let file = long_session("late", "narwhal", 1).write(&machine);
+        machine.recall(&["--refresh"]).ok();
+        fs::remove_file(file).unwrap();
+        fs::remove_file(machine.data().join("archive.db-wal")).unwrap();
+        match harm {
+            "removed" => fs::remove_file(archive(&machine)),
+            _ => fs::write(archive(&machine), if harm == "older" { &older[..] } else { &[] }),
+        }
+        .unwrap();
+        let told = machine.recall(&["narwhal"]).stderr;
+        let count = if harm == "older" { "lacks 1 " } else { "lacks 7 " };
+        assert!(told.contains(count) && told.contains("late.jsonl"), "{harm}: {told}");
+    }
+}
+
+#[test]
+fn an_archive_without_its_format_number_is_salvaged() {
+    let machine = archived_only();
+    rusqlite::Connection::open(archive(&machine)).unwrap().execute_batch("PRAGMA user_version = 0").unwrap();
+    let answer = machine.json(&["walrus"]);
+    assert!(answer["total"] == 6 && answer["warnings"][0]["code"] == "damaged_archive", "{answer}");
+}

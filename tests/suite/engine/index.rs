@@ -91,8 +91,15 @@ fn segments_are_merged_and_documents_deleted() {
     long_session("long", "narwhal", 200).write(&machine);
     machine.recall(&["--reindex"]).ok();
     let rewritten = Claude::new("s3").user("walrus").assistant("word3x");
-    fs::write(rewritten.write(&machine), format!("
-{}", rewritten.text())).unwrap();
+    fs::write(
+        rewritten.write(&machine),
+        format!(
+            "
+{}",
+            rewritten.text()
+        ),
+    )
+    .unwrap();
     machine.recall(&["--refresh"]).ok();
     let index = open(&machine);
     assert_eq!(

@@ -1,6 +1,7 @@
 //! Searching, and the promises about what is stored.
 
 mod answers;
+mod cost;
 mod crashes;
 mod damage;
 mod doctor;
@@ -12,6 +13,9 @@ mod freshness;
 mod index;
 mod layers;
 mod linking;
+#[cfg(unix)]
+mod model;
+mod moves;
 mod output;
 mod passages;
 mod properties;

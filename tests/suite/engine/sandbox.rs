@@ -68,13 +68,14 @@ fn an_archive_of_format_1_is_searched_where_it_cannot_be_migrated() {
 }
 
 #[test]
-fn a_full_disk_is_a_clear_error_and_loses_nothing() {
+fn on_a_full_disk_a_search_answers_and_nothing_is_lost() {
     let machine = saying(&[("archived", "narwhal")]);
     machine.write(machine.path("big.jsonl"), long_session("big", "walrus", 1500).text());
     let script = |fill: &str, free: &str| {
         format!(
             "mkdir -p \"$DATA\" && {fill} && \"$RECALL\" --refresh && mv \"$HOME/../big.jsonl\" .claude/projects/-work-shop/ \
-             && rm .claude/projects/-work-shop/archived.jsonl && ! \"$RECALL\" walrus && {free} && \"$RECALL\" --json 'walrus OR narwhal'"
+             && rm .claude/projects/-work-shop/archived.jsonl && \"$RECALL\" walrus | grep -q round && ! \"$RECALL\" --refresh \
+             && {free} && \"$RECALL\" --json 'walrus OR narwhal'"
         )
     };
     let output = in_namespace(
@@ -87,4 +88,19 @@ fn a_full_disk_is_a_clear_error_and_loses_nothing() {
     });
     assert!(output.stderr.contains("full"), "{output:?}");
     assert_eq!(output.json()["total"], 2);
+}
+
+#[test]
+fn waiting_for_the_lock_says_for_whom() {
+    use std::io::{BufRead, BufReader};
+
+    let machine = saying(&[("s1", "walrus")]);
+    let lock = std::fs::File::open(machine.write(machine.data().join("lock"), "4242")).unwrap();
+    lock.lock().unwrap();
+    let mut command = machine.command(RECALL, &["--refresh"]);
+    let mut waiting = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let told = BufReader::new(waiting.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert!(told.starts_with("Waiting for recall (process 4242)"), "{told}");
+    drop(lock);
+    assert!(waiting.wait().unwrap().success());
 }
