@@ -27,6 +27,18 @@ fn found(machine: &Machine, args: &[&str]) -> Vec<String> {
     ids(&machine.json(&[&["--semantic"], args].concat()))
 }
 
+#[test]
+fn the_library_embeds_and_searches_by_meaning() {
+    let (machine, options) = (machine(&[("s1", "walrus")]), recall::Options::new());
+    for model in ["sentence-transformers--all-MiniLM-L6-v2", "cross-encoder--ms-marco-MiniLM-L6-v2"] {
+        let folder = machine.data().join("models").join(model);
+        toy::files().iter().for_each(|(name, bytes)| drop(machine.write(folder.join(name), bytes)));
+    }
+    let history = recall::History::builder().folders(machine.home(), machine.data()).open().unwrap();
+    assert_eq!([(); 2].map(|()| history.embed(&options).unwrap()), [1, 0]);
+    assert_eq!(history.search("walrus", &options.semantic(true)).unwrap().sessions[0].session.id, "s1");
+}
+
 fn vector_file(machine: &Machine) -> PathBuf {
     files_under(&machine.data().join("vectors")).into_iter().find(|file| !file.ends_with("lock")).unwrap()
 }
