@@ -160,7 +160,8 @@ fn transfer(old: &Connection, new: &Archive, clues: &Clues<'_>, salvage: &mut Sa
         }
         note_origin(new, &stream, identity, found.length.saturating_sub(stream.length))?;
         salvage.kept += usize::from(stream.length > 0);
-        salvage.incomplete.extend((stream.length < found.length).then(|| found.name()));
+        let is_unknown = found.length < stream.length && found.note.is_some();
+        salvage.incomplete.extend((stream.length < found.length || is_unknown).then(|| found.name()));
     }
     // A session that was forgotten whole is in two tables.
     let (listed, is_complete) = pairs::<String>(old, "SELECT agent, session FROM forgotten");

@@ -52,7 +52,11 @@ pub(super) fn plan(
         let old = earlier_home(settings, scan, &home, &stream)?;
         (matches!(stream.root.try_exists(), Ok(false)) || was_copied(&old)).then_some(old)
     };
-    let samples = strays.iter().unique_by(|stamp| stamp.root).map(|stamp| snapshot.stream(stamp.transcript));
+    let samples = strays
+        .iter()
+        .filter(|stamp| stamp.state != State::Replaced)
+        .unique_by(|stamp| stamp.root)
+        .map(|stamp| snapshot.stream(stamp.transcript));
     let old_homes: Vec<PathBuf> = samples.filter_map_ok(has_moved).try_collect()?;
     let mut moved = Vec::new();
     for stamp in strays.iter().take_while(|_| !old_homes.is_empty()) {

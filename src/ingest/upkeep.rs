@@ -98,8 +98,9 @@ fn orphan(settings: &Settings, id: TranscriptId, start: &[u8]) -> Stream {
     let text = crate::text::decode(start);
     let head = Head::new(&text);
     let source = settings.sources.iter().find(|source| source.recognize(&path, &head) == Some(Shape::Plain));
+    let note = source.is_none().then(|| "it is of no known agent".to_owned());
     let source = source.map_or("unknown", |source| source.name()).to_owned();
-    Stream { id, source, root, path, generation: 1, state: State::Gone, ..Stream::default() }
+    Stream { id, source, root, path, note, generation: 1, state: State::Gone, ..Stream::default() }
 }
 
 /// Names the transcripts that a catalog has, and that are neither in the archive nor on disk.

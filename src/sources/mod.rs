@@ -17,6 +17,7 @@ mod json;
 mod opencode;
 mod pi;
 mod reader;
+pub(crate) mod remnant;
 mod side_file;
 mod sink;
 mod sqlite;
@@ -59,6 +60,7 @@ pub(crate) fn registry() -> Vec<Arc<dyn Source>> {
         Arc::new(pi::Pi),
         Arc::new(claude::Claude),
         Arc::new(summary::Summaries),
+        Arc::new(remnant::Remnants),
     ]
 }
 

@@ -181,6 +181,11 @@ impl Sink {
         }
     }
 
+    /// Adds spending as it is.
+    pub fn push_usage(&mut self, usage: Usage) {
+        self.usage.push(usage);
+    }
+
     /// Counts a type of record or block that the parser does not know.
     pub fn unknown(&mut self, name: &str) {
         let unknown = &mut self.facts.unknown;

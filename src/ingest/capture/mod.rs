@@ -1,6 +1,7 @@
 //! Copies what has changed on disk into the archive.
 
 mod store;
+mod versions;
 
 use std::io;
 
@@ -8,7 +9,7 @@ use rayon::prelude::*;
 
 use super::changes::{self, ChangedFile, Changes};
 use super::exclusions::{Admission, Exclusions};
-use super::{Content, Refresh, Scan, Snapshot, rewrite};
+use super::{Content, Refresh, Scan, Snapshot};
 use crate::archive::{Archive, Chunk, Chunker, Extent};
 use crate::error::{Error, Result, Warning};
 use crate::model::{Stamp, State, Stream, TranscriptId};
@@ -191,24 +192,8 @@ impl Capture<'_> {
             (None, _) => {}
         }
         self.append(stream, content, resume_at.unwrap_or(0))?;
-        let earlier = known.map(|known| self.overtaken(known, stream, replaced.is_some())).transpose()?;
-        for old in earlier.flatten().into_iter().chain(replaced) {
-            if rewrite::loses_nothing(self.refresh.settings, self.archive(), &old, stream)? {
-                self.archive().delete(&old)?;
-            }
-        }
+        known.map_or(Ok(()), |known| self.prune_versions(known, replaced, stream))?;
         Ok(true)
-    }
-
-    /// The version before `known`, if that may have been kept only because `known` was half written.
-    fn overtaken(&self, known: &Stream, now: &Stream, is_rewritten: bool) -> Result<Option<Stream>> {
-        let (snapshot, settings) = (self.snapshot, self.refresh.settings);
-        let stamps = snapshot.stamps[snapshot.stamps_of(&known.path)].iter().rev();
-        let versions = stamps.filter(|stamp| known.generation > 1 && stamp.state == State::Replaced);
-        let mut versions = versions.map(|stamp| snapshot.stream(stamp.transcript));
-        let old = versions.find(|old| old.as_ref().map_or(true, |old| old.chat == known.chat)).transpose()?;
-        let is_whole = || settings.reader(now).is_some_and(|reader| !reader.can_resume());
-        Ok(old.filter(|old| is_rewritten || (known.length..=now.length).contains(&old.length) || is_whole()))
     }
 
     /// The last chunk, if `content` starts with all that the archive has of `known`.

@@ -75,18 +75,21 @@ impl World {
     fn write(&self, at: usize) {
         let (Chat { id, form, words, .. }, file) = (&self.chats[at], self.file(at));
         let (folder, time) = (format!("/work/{id}"), "2026-03-04T10:00:00Z");
+        // With this, an old version is long enough to be cut down to what the next one lacks.
+        let padding = " ".repeat(1000);
         let each = |record: &dyn Fn(&String) -> Value| words.iter().map(record).collect::<Vec<_>>();
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         let text = match form {
             Form::Database => return self.write_rows(at, &folder),
             _ if words.is_empty() => return drop(fs::remove_file(file)),
             Form::Lines => jsonl(&each(
-                &|word| json!({"type": "user", "uuid": word, "sessionId": id, "cwd": folder, "timestamp": time, "message": {"content": word}}),
+                &|word| json!({"type": "user", "uuid": word, "sessionId": id, "cwd": folder, "timestamp": time, "message": {"content": word}, "unread": padding}),
             )),
             Form::Whole => {
                 self.machine.write(file.parent().unwrap().with_file_name(".project_root"), &folder);
-                let messages =
-                    each(&|word| json!({"id": word, "timestamp": time, "type": "user", "content": word}));
+                let messages = each(
+                    &|word| json!({"id": word, "timestamp": time, "type": "user", "content": word, "unread": padding}),
+                );
                 json!({"sessionId": id, "projectHash": "0", "messages": messages}).to_string()
             }
         };
@@ -115,8 +118,7 @@ impl World {
         let Chat { id, form, is_forgotten, .. } = &self.chats[at];
         let (id, form, is_shown) = (id.clone(), *form, !is_forgotten && self.excluded != Some(at));
         let steps = [
-            "append", "append", "rewrite", "delete", "move", "exclude", "forget", "restore", "reindex",
-            "kill",
+            "append", "churn", "rewrite", "delete", "move", "exclude", "forget", "restore", "reindex", "kill",
         ];
         let step = rng.choice(steps).unwrap();
         match step {
@@ -124,6 +126,11 @@ impl World {
                 self.chats[at].words.pop();
                 self.say(at);
             }
+            "churn" => (0..3).for_each(|_| {
+                self.chats[at].words.pop();
+                self.say(at);
+                self.check(&[format!("churn {id}")]);
+            }),
             "delete" => {
                 self.chats[at].words.clear();
                 self.write(at);
