@@ -5,6 +5,7 @@
 //! Commands that are compared run in turn, so that each ratio is from one run on one machine.
 //! docs/performance.md has the method.
 
+mod extremes;
 mod history;
 mod live;
 mod machine;
@@ -27,11 +28,12 @@ use crate::table::Table;
 type Group = fn(&Machine, &mut Table) -> Result<()>;
 
 /// In the order in which they run. The last four add to the history.
-const GROUPS: [(&str, Group); 10] = [
+const GROUPS: [(&str, Group); 11] = [
     ("index", rows::first_index),
     ("search", rows::searches),
     ("release", rows::against_release),
     ("exact", rows::exact),
+    ("extremes", extremes::all),
     ("live", live::servers),
     ("semantic", rows::semantic),
     ("sources", rows::all_sources),
