@@ -29,12 +29,16 @@ fn found(machine: &Machine, args: &[&str]) -> Vec<String> {
 
 #[test]
 fn the_library_embeds_and_searches_by_meaning() {
-    let (machine, options) = (machine(&[("s1", "walrus")]), recall::Options::new());
-    for model in ["sentence-transformers--all-MiniLM-L6-v2", "cross-encoder--ms-marco-MiniLM-L6-v2"] {
-        let folder = machine.data().join("models").join(model);
-        toy::files().iter().for_each(|(name, bytes)| drop(machine.write(folder.join(name), bytes)));
+    // The library finds its models through the process's variables, so this runs again with a machine's.
+    if std::env::var_os("RECALL_TEST_CHILD").is_none() {
+        let mut machine = machine(&[("s1", "walrus")]);
+        ["RECALL_TEST_CHILD", "HF_HUB_OFFLINE"].iter().for_each(|name| machine.set(name, "1"));
+        let suite = std::env::current_exe().unwrap();
+        let mut child =
+            machine.command(suite.to_str().unwrap(), &["the_library_embeds_and_searches_by_meaning"]);
+        return assert!(crate::support::Output::of(&mut child).ok().contains(" 1 passed"));
     }
-    let history = recall::History::builder().folders(machine.home(), machine.data()).open().unwrap();
+    let (history, options) = (recall::History::open().unwrap(), recall::Options::new());
     assert_eq!([(); 2].map(|()| history.embed(&options).unwrap()), [1, 0]);
     assert_eq!(history.search("walrus", &options.semantic(true)).unwrap().sessions[0].session.id, "s1");
 }
