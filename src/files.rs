@@ -50,3 +50,9 @@ pub(crate) fn sqlite_uri(path: &Path, options: &str) -> String {
     };
     format!("file:{}?{options}", path.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>())
 }
+
+/// Where a path in one of the `earlier` homes is in this `home`.
+pub(crate) fn rehomed(path: &Path, earlier: &[impl AsRef<Path>], home: &Path) -> Option<PathBuf> {
+    let rest = earlier.iter().find_map(|old| path.strip_prefix(old).ok())?;
+    Some(home.components().chain(rest.components()).collect())
+}

@@ -106,6 +106,11 @@ impl Settings {
         self.reader(stream).ok_or_else(unknown)
     }
 
+    /// Whether a stream's parser can only take all of it at once.
+    pub fn is_parsed_whole(&self, stream: &Stream) -> bool {
+        self.reader(stream).is_some_and(|reader| !reader.can_resume())
+    }
+
     /// The agent that a stream belongs to, unless its facts name another.
     pub fn agent<'a>(&'a self, stream: &'a Stream) -> &'a str {
         self.source(stream).map_or(&stream.source, Source::agent)

@@ -69,6 +69,11 @@ impl Archive {
         })
     }
 
+    /// Every stream that is saved.
+    pub fn streams(&self) -> Result<impl Iterator<Item = Stream>> {
+        Ok(self.news(0)?.into_values().flatten())
+    }
+
     /// What has changed in memory only.
     pub fn unsaved_news(&self) -> News {
         self.lock().unsaved.as_ref().map(|unsaved| unsaved.streams.clone()).unwrap_or_default()

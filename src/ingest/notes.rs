@@ -27,9 +27,7 @@ pub(crate) fn store(settings: &Settings, note: &Note) -> Result<()> {
     let chunks = Chunker::new(&note.to_json()[..], 0).collect::<io::Result<_>>().doing("compress", &path)?;
     let mut new = Stream { source, path, generation: 1, ..Stream::default() };
     archive.write_durably(|| {
-        for old in &snapshot.stamps[snapshot.stamps_of(&new.path)] {
-            archive.delete(&snapshot.stream(old.transcript)?)?;
-        }
+        snapshot.streams_of(&new.path)?.iter().try_for_each(|old| archive.delete(old))?;
         archive.save(&mut new, chunks)
     })
 }

@@ -9,6 +9,7 @@ use super::{Scan, Snapshot};
 use crate::archive::Archive;
 use crate::catalog::FileStamp;
 use crate::error::Result;
+use crate::files;
 use crate::model::{State, Stream, Time, path};
 use crate::settings::Settings;
 use crate::sources::Shape;
@@ -61,15 +62,10 @@ pub(super) fn plan(
     let mut moved = Vec::new();
     for stamp in strays.iter().take_while(|_| !old_homes.is_empty()) {
         let mut stream = snapshot.stream(stamp.transcript)?;
-        let here = |path: &Path| {
-            let rest = old_homes.iter().find_map(|old| path.strip_prefix(old).ok())?;
-            Some(home.components().chain(rest.components()).collect::<PathBuf>())
-        };
+        let here = |path| files::rehomed(path, &old_homes, &home);
         let place = here(&stream.root).zip(here(&stream.path));
         let Some((root, path)) = place.filter(|_| may_move(settings, &home, &stream)) else { continue };
-        let stamps = &snapshot.stamps[snapshot.stamps_of(&path)];
-        let there: Vec<Stream> = stamps.iter().map(|it| snapshot.stream(it.transcript)).try_collect()?;
-        if there.iter().any(|other| other.chat == stream.chat) {
+        if snapshot.streams_of(&path)?.iter().any(|other| other.chat == stream.chat) {
             // Its file has been archived afresh, so this is a version from before the first.
             (stream.state, stream.generation) = (State::Replaced, 0);
         } else if stream.state == State::Live && !path.exists() {

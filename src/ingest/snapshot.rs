@@ -66,8 +66,7 @@ impl Snapshot {
         let (path, folder) = (settings.archive_file(), settings.index_folder());
         let file = archive.as_ref().and(inode(&path)).map(|inode| (path, inode));
         let archive = archive.map_or_else(Archive::in_memory, Ok)?;
-        let open = || Index::open(&folder).and_then(|index| Ok((Catalog::open(&index)?, index))).ok();
-        let opened = (0..ATTEMPTS).filter(|_| with_index).find_map(|_| open());
+        let opened = (0..ATTEMPTS).filter(|_| with_index).find_map(|_| open_index(&folder));
         // An index that is ahead of the archive belongs to a later state, as after restoring a backup.
         let now = archive.position()?;
         let fits = |covered: Position| covered.archive == now.archive && covered.changes <= now.changes;
@@ -136,6 +135,11 @@ impl Snapshot {
         newer.map_or_else(|| self.catalog.transcript(id).map(|entry| entry.stream), Ok)
     }
 
+    /// The streams of a file.
+    pub(super) fn streams_of(&self, file: &Path) -> Result<Vec<Stream>> {
+        self.stamps[self.stamps_of(file)].iter().map(|stamp| self.stream(stamp.transcript)).collect()
+    }
+
     /// Where in [`Snapshot::stamps`] those of a file's streams are.
     pub(super) fn stamps_of(&self, file: &Path) -> std::ops::Range<usize> {
         let path = FileStamp::path(file);
@@ -193,6 +197,12 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// The index in a folder and its catalog, if both can be opened.
+pub(super) fn open_index(folder: &Path) -> Option<(Catalog, Index)> {
+    let index = Index::open(folder).ok()?;
+    Some((Catalog::open(&index).ok()?, index))
 }
 
 fn inode(file: &Path) -> Option<u64> {

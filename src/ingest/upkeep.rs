@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::snapshot::Target;
+use super::snapshot::{Target, open_index};
 use super::{Backlog, Lock, Refresh, Snapshot};
 use crate::archive::{self, Archive, Clues, Salvage};
 use crate::catalog::Catalog;
@@ -54,7 +54,7 @@ fn worked_off(settings: &Settings, mut snapshot: Snapshot) -> Result<Snapshot> {
 pub(crate) fn verify_archive(archive: &Archive) -> Result<()> {
     archive.check_structure()?;
     archive.position()?;
-    let streams: Vec<Stream> = archive.news(0)?.into_values().flatten().collect();
+    let streams: Vec<Stream> = archive.streams()?.collect();
     streams
         .par_iter()
         .try_for_each(|stream| archive.read(stream, 0..u64::MAX).try_for_each(|bytes| bytes.map(drop)))
@@ -68,8 +68,7 @@ pub(crate) fn repair_archive(settings: &Settings) -> Result<Option<Warning>> {
             Err(error) if error.kind() == ErrorKind::DamagedArchive => error,
             other => return other.map(|()| None),
         };
-    let index =
-        Index::open(&settings.index_folder()).and_then(|index| Ok((Catalog::open(&index)?, index))).ok();
+    let index = open_index(&settings.index_folder());
     let indexed = index.iter().flat_map(|(catalog, _)| catalog.transcripts().flatten());
     let clues = Clues {
         archive: index.as_ref().map(|(_, index)| index.manifest.position.archive),
@@ -105,7 +104,7 @@ fn orphan(settings: &Settings, id: TranscriptId, start: &[u8]) -> Stream {
 
 /// Names the transcripts that a catalog has, and that are neither in the archive nor on disk.
 pub(super) fn loss(settings: &Settings, catalog: &Catalog, archive: &Archive) -> Result<Option<Warning>> {
-    let archived: FxHashSet<_> = archive.news(0)?.into_values().flatten().map(|it| it.path).collect();
+    let archived: FxHashSet<_> = archive.streams()?.map(|it| it.path).collect();
     let indexed = catalog.transcripts().flatten().map(|entry| entry.stream).filter(|it| it.length > 0);
     let lost =
         indexed.filter(|it| !archived.contains(&it.path) && (it.state == State::Gone || !it.path.exists()));

@@ -53,7 +53,7 @@ struct Refused {
 
 /// They are in no session, but may have bytes from before they were excluded.
 fn refused(settings: &Settings, archive: &Archive) -> Result<Vec<Refused>> {
-    let streams = archive.news(0)?.into_values().flatten().filter(|stream| stream.state == State::Refused);
+    let streams = archive.streams()?.filter(|stream| stream.state == State::Refused);
     let forgotten = archive.forgotten()?;
     let mut refused = Vec::new();
     for stream in streams {

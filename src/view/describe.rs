@@ -1,7 +1,7 @@
 //! What is known about a session without reading it.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -92,8 +92,7 @@ impl View {
     fn moved(&self, folder: &str) -> Option<String> {
         let (home, folder) = (self.settings.home()?, Path::new(folder));
         let earlier = (!folder.starts_with(&home)).then(|| self.archive().earlier_homes().ok())??;
-        let rest = earlier.iter().find_map(|old| folder.strip_prefix(old).ok())?;
-        let here: PathBuf = home.components().chain(rest.components()).collect();
+        let here = crate::files::rehomed(folder, &earlier, &home)?;
         here.is_dir().then(|| here.to_string_lossy().into_owned())
     }
 

@@ -16,9 +16,7 @@ impl Capture<'_> {
     /// Captures the chats that have changed in a store.
     pub(super) fn store(&self, change: &ChangedFile) -> Result<()> {
         let template = self.stream_for(change);
-        let stamps = &self.snapshot.stamps[self.snapshot.stamps_of(&template.path)];
-        let streams: Vec<Stream> =
-            stamps.iter().map(|it| self.snapshot.stream(it.transcript)).collect::<Result<_>>()?;
+        let streams = self.snapshot.streams_of(&template.path)?;
         let members = streams.iter().filter(|stream| stream.state != State::Replaced);
         let known = members.filter_map(|stream| Some((stream.chat.as_deref()?, (stream, false)))).collect();
         let mut export = Export { capture: self, template: &template, known, fatal: None };

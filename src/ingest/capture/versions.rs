@@ -42,7 +42,7 @@ impl Capture<'_> {
         let versions = stamps.filter(|stamp| known.generation > 1 && stamp.state == State::Replaced);
         let mut versions = versions.map(|stamp| snapshot.stream(stamp.transcript));
         let old = versions.find(|old| old.as_ref().map_or(true, |old| old.chat == known.chat)).transpose()?;
-        let is_whole = || settings.reader(now).is_some_and(|reader| !reader.can_resume());
+        let is_whole = || settings.is_parsed_whole(now);
         Ok(old.filter(|old| is_rewritten || (known.length..=now.length).contains(&old.length) || is_whole()))
     }
 }
