@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::store::Draft;
 use super::{Catalog, SessionEntry, Table};
-use crate::model::{Remote, SessionId, path};
+use crate::model::{Remote, SessionId, Time, path};
 use crate::text::tokenize;
 
 /// A longer value is looked up by its start.
@@ -44,11 +44,18 @@ pub(crate) enum Label {
     Tie,
     /// Its [`family`](super::Links::family), as a [`Label::number`].
     Family,
+    /// The day on which its span ends, as a [`Label::day`].
+    LastDay,
 }
 
 impl Label {
     pub fn number(number: u64) -> String {
         format!("{number:x}")
+    }
+
+    /// Later days sort later.
+    fn day(time: Time) -> String {
+        format!("{:05x}", (time.0 / Time::DAY).clamp(0, 0xf_ffff))
     }
 
     fn key(self, start: &str) -> Vec<u8> {
@@ -91,6 +98,7 @@ pub(super) fn put(draft: &mut Draft, session: &SessionEntry) {
     let id = session.id().0.to_be_bytes();
     let mut put = |label: Label, value: &str| draft.put(&[&label.key(value), END, &id], &[]);
     put(Label::Agent, &session.agent);
+    put(Label::LastDay, &Label::day(session.span().end));
     put(Label::Name, &session.name.to_ascii_lowercase());
     for entry in &session.transcripts {
         let (facts, machine) = (&entry.facts, entry.stream.machine.as_deref());
@@ -126,12 +134,17 @@ pub(super) fn put(draft: &mut Draft, session: &SessionEntry) {
 impl Catalog {
     /// The sessions that have that value.
     pub fn labelled(&self, label: Label, value: &str) -> impl Iterator<Item = SessionId> + use<'_> {
-        self.sessions_under([&label.key(value), END].concat())
+        self.sessions_under([&label.key(value), END].concat(), "")
     }
 
     /// The sessions that have a value which starts so, some more than once.
     pub fn labelled_from(&self, label: Label, start: &str) -> impl Iterator<Item = SessionId> + use<'_> {
-        self.sessions_under(label.key(start))
+        self.sessions_under(label.key(start), "")
+    }
+
+    /// The sessions that end on the day of `time`, or later.
+    pub fn ending_from(&self, time: Time) -> impl Iterator<Item = SessionId> + use<'_> {
+        self.sessions_under(Label::LastDay.key(""), &Label::day(time))
     }
 
     /// The sessions that have a value which passes `test`.
@@ -160,8 +173,8 @@ impl Catalog {
         std::iter::successors(first, after).map(String::from_utf8_lossy)
     }
 
-    fn sessions_under(&self, prefix: Vec<u8>) -> impl Iterator<Item = SessionId> {
-        let ids = self.store.scan(prefix, &[]).filter_map(|(key, _)| key.last_chunk());
+    fn sessions_under(&self, prefix: Vec<u8>, from: &str) -> impl Iterator<Item = SessionId> + use<'_> {
+        let ids = self.store.scan(prefix, from.as_bytes()).filter_map(|(key, _)| key.last_chunk());
         ids.map(|id| SessionId(u64::from_be_bytes(*id)))
     }
 }

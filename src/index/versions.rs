@@ -12,7 +12,7 @@ use crate::model::{Time, hash};
 
 const ANY: &str = "index-";
 /// Raise the number whenever the tokenizer, or what the index or the catalog stores, changes.
-const LAYOUT: &str = "index-5-";
+const LAYOUT: &str = "index-6-";
 /// Another version's index is removed once it has gone this long without a search.
 const UNUSED: i64 = 30 * Time::DAY;
 

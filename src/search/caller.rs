@@ -50,7 +50,8 @@ fn named(view: &View, agent: &str, id: &str) -> Result<Option<SessionEntry>> {
 fn recent(view: &View, agent: Option<&str>) -> Result<Vec<SessionEntry>> {
     let since = view.settings.env.now().plus(-RECENT);
     let is_recent = |card: &Card<'_>| card.span.end > since && agent.is_none_or(|agent| card.agent == agent);
-    let cards: Vec<Card<'_>> = view.catalog().cards().filter_ok(is_recent).try_collect()?;
+    let cards = view.catalog().ending_from(since).map(|id| view.catalog().card(id));
+    let cards: Vec<Card<'_>> = cards.filter_ok(is_recent).try_collect()?;
     cards.iter().sorted_by_key(|card| card.recency()).map(|card| view.catalog().session(card.id)).collect()
 }
 

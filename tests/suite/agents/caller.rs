@@ -55,6 +55,15 @@ fn a_session_that_is_not_named_is_known_by_its_unanswered_call() {
 }
 
 #[test]
+fn a_call_from_just_before_midnight_is_still_recent() {
+    let mut machine = Machine::new();
+    machine.set("RECALL_NOW", "2026-03-11T00:10:00Z");
+    session("earlier", 10).write(&machine);
+    asking(Claude::new("asking").at("2026-03-10T23:50:00Z").user("otter")).write(&machine);
+    assert_eq!(found(&mut Client::start(&machine), json!({})), ["earlier"]);
+}
+
+#[test]
 fn geminis_shell_is_known_by_its_mark() {
     let mut machine = Machine::new();
     let call =
