@@ -37,6 +37,7 @@ pub(super) struct Matches<'a> {
 }
 
 /// What was found in titles. A posting's document is a position among the sessions, which are in order.
+#[derive(Clone)]
 pub(super) struct Titles {
     pub sessions: Vec<SessionId>,
     pub found: ByLeaf,
@@ -55,15 +56,16 @@ impl Titles {
 }
 
 impl<'a> Matches<'a> {
-    /// Collects what `search` finds for each leaf in each segment, as far as the selection admits it.
+    /// Collects what `search` finds for each leaf in each segment, which it is given with its position, as far as
+    /// the selection admits it.
     pub fn collect(
         selection: &Selection<'a>,
         leaves: Vec<Leaf>,
         titles: Titles,
-        search: impl Fn(&'a Segment) -> Result<ByLeaf> + Sync,
+        search: impl Fn(usize, &'a Segment) -> Result<ByLeaf> + Sync,
     ) -> Result<Self> {
-        let in_segment = |segment: &'a Segment| {
-            let (mut found, mut sessions) = (search(segment)?, vec![Vec::new(); leaves.len()]);
+        let in_segment = |(at, segment): (usize, &'a Segment)| {
+            let (mut found, mut sessions) = (search(at, segment)?, vec![Vec::new(); leaves.len()]);
             let note = |stretch: &Stretch<'_>, leaf: usize, _: &Posting| {
                 if sessions[leaf].last() != Some(&stretch.session) {
                     sessions[leaf].push(stretch.session);
@@ -74,7 +76,7 @@ impl<'a> Matches<'a> {
             Ok((found, stretches, sessions))
         };
         let by_segment: Vec<_> =
-            selection.view.index().segments.par_iter().map(in_segment).collect::<Result<_>>()?;
+            selection.view.index().segments.par_iter().enumerate().map(in_segment).collect::<Result<_>>()?;
         let of_leaf = |(leaf, in_titles): (usize, &Vec<Posting>)| {
             let in_messages = by_segment.iter().flat_map(|(.., sessions)| &sessions[leaf]);
             let in_titles = in_titles.iter().map(|title| &titles.sessions[title.doc as usize]);
@@ -145,7 +147,7 @@ pub(super) fn find<'a>(selection: &Selection<'a>, query: &Query) -> Result<Match
     };
     let leaves: Vec<Leaf> = query.clauses.iter().zip(0..).flat_map(of_clause).collect();
     let titles = in_titles(selection, query, leaves.len())?;
-    Matches::collect(selection, leaves, titles, |segment| in_segment(segment, query))
+    Matches::collect(selection, leaves, titles, |_, segment| in_segment(segment, query))
 }
 
 /// Titles change, so they are in no segment. Those that might match are indexed here and now.

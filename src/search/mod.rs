@@ -37,6 +37,8 @@ mod source_text;
 mod words;
 mod work;
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -75,7 +77,8 @@ const CLOSE: f32 = 1.5;
 /// Searches, or lists the latest sessions if there is no query.
 pub(crate) fn search(view: &View, request: &Request) -> Result<Answer> {
     let selection = Selection::new(view, &request.filter)?;
-    let mut ranking = Ranking::new(&selection, request)?;
+    let page = request.offset..request.offset.saturating_add(request.limit);
+    let mut ranking = Ranking::for_page(&selection, request, Some(page))?.explained(request)?;
     ranking.look_closer()?;
     let sessions = ranking.page(ranking.scout(None).as_ref(), &ranking.sessions, request, None)?;
     ranking.into_answer(sessions)
@@ -99,14 +102,22 @@ pub(crate) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub fn new(selection: &'a Selection<'a>, request: &Request) -> Result<Self> {
-        let mut ranking = Self::unexplained(selection, request)?;
-        if ranking.sessions.is_empty() {
-            ranking.notes.extend(emptied::note(selection.view, request)?);
+        Self::unexplained(selection, request)?.explained(request)
+    }
+
+    fn explained(mut self, request: &Request) -> Result<Self> {
+        if self.sessions.is_empty() {
+            self.notes.extend(emptied::note(self.view, request)?);
         }
-        Ok(ranking)
+        Ok(self)
     }
 
     fn unexplained(selection: &'a Selection<'a>, request: &Request) -> Result<Self> {
+        Self::for_page(selection, request, None)
+    }
+
+    /// With a `page`, it may know the matches of only the sessions on that.
+    fn for_page(selection: &'a Selection<'a>, request: &Request, page: Option<Range<usize>>) -> Result<Self> {
         let text = if request.exact { &request.query } else { request.query.trim() };
         let mut ranking = Self::blank(selection, text);
         if text.is_empty() {
@@ -120,7 +131,7 @@ impl<'a> Ranking<'a> {
         match query? {
             Some(query) if !query.clauses.is_empty() => ranking.by_words(query, request.strict)?,
             // Punctuation such as `?.` has no words, so it can only be meant literally.
-            _ => ranking.by_literal(request.strict)?,
+            _ => ranking.by_literal(request.strict, page)?,
         }
         Ok(ranking)
     }
@@ -158,15 +169,21 @@ impl<'a> Ranking<'a> {
         Ok(())
     }
 
-    fn by_literal(&mut self, strict: bool) -> Result<()> {
-        let (matches, literal) = exact::find(self.selection, &self.query, strict)?;
-        if literal.is_folded() {
+    fn by_literal(&mut self, strict: bool, page: Option<Range<usize>>) -> Result<()> {
+        let mut found = exact::Found::new(self.selection, &self.query, strict, page.is_some())?;
+        if found.literal.is_folded() {
             self.notes
                 .push("no message has that text as typed; these have it with other white space.".to_owned());
         }
-        let scorer = Scorer::new(self.selection, matches)?;
+        let mut scorer = Scorer::new(self.selection, found.matches()?)?;
         self.sessions = rank::rank(self.view, &scorer, &Query::default(), strict)?;
-        (self.scorer, self.highlighter) = (Some(scorer), Highlighter::Literal(literal));
+        if let Some(page) = page {
+            let shown = self.sessions.iter().take(page.end).skip(page.start).map(|ranked| ranked.session);
+            if found.narrow(&shown.collect_vec())? {
+                scorer = Scorer::new(self.selection, found.matches()?)?;
+            }
+        }
+        (self.scorer, self.highlighter) = (Some(scorer), Highlighter::Literal(found.literal));
         Ok(())
     }
 

@@ -136,6 +136,36 @@ fn exact_text_is_matched_with_its_case_and_then_with_any_spacing() {
 }
 
 #[test]
+fn exact_text_that_is_everywhere_is_counted_truly_on_every_page() {
+    let machine = Machine::new();
+    // Every message has the words. Whether it has the text goes by its place, differently in the last two sessions.
+    let has_text = |session, at| match session {
+        28 => false,
+        29 => at == 70,
+        _ => at % 10 != 9,
+    };
+    for session in 0..30 {
+        let say = |said: Claude, at| {
+            said.user(&format!("{session} {at} is {}", if has_text(session, at) { "None:" } else { "none." }))
+        };
+        (0..80).fold(Claude::new(&format!("s{session:02}")), say).write(&machine);
+    }
+    let page = |offset: usize| machine.json(&["--exact", "is None:", "--offset", &offset.to_string()]);
+    let mut counts = Vec::new();
+    for page in [0, 10, 20].map(page) {
+        assert_eq!(page["total"], 29);
+        let sessions = page["sessions"].as_array().unwrap();
+        counts.extend(
+            sessions.iter().map(|it| (it["id"].as_str().unwrap().to_owned(), it["hit_count"].clone())),
+        );
+        assert!(sessions.iter().all(|it| it["hits"][0]["text"].as_str().unwrap().contains("None:")));
+    }
+    assert_eq!(counts.pop(), Some(("s29".to_owned(), json!(1))));
+    counts.sort_by(|a, b| a.0.cmp(&b.0));
+    assert_eq!(counts, (0..28).map(|session| (format!("s{session:02}"), json!(72))).collect::<Vec<_>>());
+}
+
+#[test]
 fn titles_are_searched_but_are_no_hits() {
     let machine = Machine::new();
     Claude::new("s1")
