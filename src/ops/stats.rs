@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::catalog::{SessionEntry, TranscriptEntry};
@@ -14,6 +15,8 @@ use crate::view::{UNNAMED, View};
 
 /// Every time zone is a whole number of these from UTC, so one never spans two local days.
 const QUARTER_HOUR: i64 = Time::HOUR / 4;
+/// How many sessions a thread counts at once. It is fixed, so that dollars add up the same on every machine.
+const SHARE: usize = 256;
 
 /// What the figures can be broken down by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -118,14 +121,21 @@ impl Row {
 /// The figures for every session that `request` matches, on whatever page.
 pub(crate) fn stats(view: &View, request: &Request, keys: &[Key]) -> Result<Stats> {
     let (sessions, notes) = matching(view, request)?;
-    let tables =
-        keys.iter().map(|&key| Table { key, rows: Vec::new(), places: FxHashMap::default(), latest: None });
-    let mut counter =
-        Counter { view, period: request.filter.period, tables: tables.collect(), unpriced: BTreeSet::new() };
-    let mut total = Row { sessions: sessions.len() as u64, ..Row::default() };
-    for session in sessions {
-        total.add(&counter.session(&view.catalog().session(session)?));
-    }
+    let count = |sessions: &[SessionId]| {
+        let mut counter = Counter::new(view, request.filter.period, keys);
+        sessions
+            .iter()
+            .try_for_each(|&id| view.catalog().session(id).map(|entry| counter.session(&entry)))?;
+        Ok(counter)
+    };
+    let mut counter = Counter::new(view, request.filter.period, keys);
+    sessions
+        .par_chunks(SHARE)
+        .map(count)
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .for_each(|it| counter.merge(it));
+    let total = Row { sessions: sessions.len() as u64, ..counter.total };
     let clean = |name: &str| one_line(&view.settings.redactor.clean(name), usize::MAX);
     let finish = |Table { key, mut rows, .. }| {
         rows.iter_mut()
@@ -161,13 +171,36 @@ fn matching(view: &View, request: &Request) -> Result<(Vec<SessionId>, Vec<Strin
 struct Counter<'a> {
     view: &'a View,
     period: Period,
+    total: Row,
     tables: Vec<Table>,
+    /// Whether it matters when a message was written.
+    needs_times: bool,
     unpriced: BTreeSet<&'a str>,
 }
 
-impl Counter<'_> {
-    /// Counts a session into the tables, and returns its own figures.
-    fn session(&mut self, entry: &SessionEntry) -> Row {
+impl<'a> Counter<'a> {
+    fn new(view: &'a View, period: Period, keys: &[Key]) -> Self {
+        let table = |&key| Table { key, rows: Vec::new(), places: FxHashMap::default(), latest: None };
+        let needs_times = period != Period::ALWAYS || keys.iter().any(|key| key.calendar().is_some());
+        let (total, unpriced) = Default::default();
+        Self { view, period, total, tables: keys.iter().map(table).collect(), needs_times, unpriced }
+    }
+
+    /// Adds the figures of other sessions.
+    fn merge(&mut self, other: Self) {
+        self.total.add(&other.total);
+        self.unpriced.extend(other.unpriced);
+        for (table, more) in self.tables.iter_mut().zip(other.tables) {
+            for more in more.rows {
+                let at = table.place(&more.name);
+                let row = &mut table.rows[at];
+                row.add(&more);
+                (row.sessions, row.title) = (row.sessions + more.sessions, more.title);
+            }
+        }
+    }
+
+    fn session(&mut self, entry: &SessionEntry) {
         let (view, session, mut own) = (self.view, entry.id(), Row::default());
         // What has no time of its own falls on the session's last day.
         let last = entry.span().end.plus(-1);
@@ -175,18 +208,7 @@ impl Counter<'_> {
         entry
             .parts()
             .for_each(|part| self.messages(part, is_orphan || part.facts.part == Part::Main, last, &mut own));
-        let mut meter = view.settings.prices.meter();
-        for usage in
-            view.usage(entry).filter(|usage| usage.time.is_none_or(|time| self.period.contains(time)))
-        {
-            let (cost, model) = (meter(&usage), usage.model.unwrap_or(UNNAMED));
-            self.unpriced.extend((cost.is_none() && usage.tokens.total() > 0).then_some(model));
-            let rows = self.tables.iter_mut().filter_map(|table| match table.key {
-                Key::Model => Some(table.named(model, session)),
-                _ => table.dated(usage.time.unwrap_or(last), session),
-            });
-            rows.chain([&mut own]).for_each(|row| row.spending.get_or_insert_default().add(&usage, cost));
-        }
+        self.replies(entry, last, &mut own);
         for table in &mut self.tables {
             for name in table.key.of_session(view, entry) {
                 let is_session = table.key == Key::Session;
@@ -195,28 +217,64 @@ impl Counter<'_> {
                 row.title = entry.headline().filter(|_| is_session).map(str::to_owned);
             }
         }
-        own
+        self.total.add(&own);
+    }
+
+    /// Replies in a row mostly have one model and one quarter hour, and are added to the tables as one.
+    fn replies(&mut self, entry: &SessionEntry, last: Time, own: &mut Row) {
+        let (mut meter, mut runs) = (self.view.settings.prices.meter(), Vec::<(_, Spending)>::new());
+        for usage in self.view.usage(entry).filter(|it| it.time.is_none_or(|time| self.period.contains(time)))
+        {
+            let run = (usage.model.unwrap_or(UNNAMED), self.quarter(usage.time.unwrap_or(last)));
+            match runs.last_mut() {
+                Some((latest, spending)) if *latest == run => spending,
+                _ => &mut runs.push_mut((run, Spending::default())).1,
+            }
+            .add(&usage, meter(&usage));
+        }
+        for ((model, quarter), spending) in runs {
+            self.unpriced.extend((spending.unpriced > 0).then_some(model));
+            let figures = Row { spending: Some(spending), ..Row::default() };
+            self.split(entry.id(), (Key::Model, Some(model)), quarter, &figures);
+            own.add(&figures);
+        }
     }
 
     fn messages(&mut self, entry: &TranscriptEntry, has_chat: bool, last: Time, own: &mut Row) {
-        let session = entry.place.session;
+        let mut counts: FxHashMap<_, u64> = FxHashMap::default();
         for message in self.view.index().rows(entry.id()).iter() {
-            let is_call = message.kind() == Kind::ToolCall;
-            let counts = is_call || message.kind().is_chat() && has_chat;
-            let time = if counts { message.time() } else { None };
-            if !counts
+            let kind = message.kind();
+            if !(kind == Kind::ToolCall || kind.is_chat() && has_chat)
                 || entry.original_of(message.n).is_some()
-                || time.is_some_and(|time| !self.period.contains(time))
             {
                 continue;
             }
-            let rows = self.tables.iter_mut().filter_map(|table| match table.key {
-                Key::Tool if is_call => Some(table.named(message.tool().unwrap_or(UNNAMED), session)),
-                _ => table.dated(time.unwrap_or(last), session),
-            });
-            rows.chain([&mut *own])
-                .for_each(|row| *if is_call { &mut row.calls } else { &mut row.messages } += 1);
+            let time = if self.needs_times { message.time() } else { None };
+            if time.is_none_or(|time| self.period.contains(time)) {
+                let tool = (kind == Kind::ToolCall).then(|| message.tool().unwrap_or(UNNAMED));
+                *counts.entry((tool, self.quarter(time.unwrap_or(last)))).or_default() += 1;
+            }
         }
+        for ((tool, quarter), count) in counts {
+            let (calls, messages) = if tool.is_some() { (count, 0) } else { (0, count) };
+            let figures = Row { calls, messages, ..Row::default() };
+            self.split(entry.place.session, (Key::Tool, tool), quarter, &figures);
+            own.add(&figures);
+        }
+    }
+
+    /// The start of the quarter hour, if that matters.
+    fn quarter(&self, time: Time) -> Time {
+        Time(if self.needs_times { time.0.saturating_sub(time.0.rem_euclid(QUARTER_HOUR)) } else { 0 })
+    }
+
+    /// Adds a part of a session to the tables of periods, and under a `name` to that of one `key`.
+    fn split(&mut self, session: SessionId, (key, name): (Key, Option<&str>), quarter: Time, figures: &Row) {
+        let rows = self.tables.iter_mut().filter_map(|table| match name {
+            Some(name) if table.key == key => Some(table.named(name, session)),
+            _ => table.dated(quarter, session),
+        });
+        rows.for_each(|row| row.add(figures));
     }
 }
 
@@ -226,7 +284,7 @@ struct Table {
     rows: Vec<Row>,
     places: FxHashMap<String, usize>,
     /// The last quarter hour that was looked up, and its row. Asking the time zone is slow.
-    latest: Option<(i64, usize)>,
+    latest: Option<(Time, usize)>,
 }
 
 impl Table {
@@ -235,11 +293,11 @@ impl Table {
         self.visit(at, session)
     }
 
-    /// The row for that time, if the rows are periods.
-    fn dated(&mut self, time: Time, session: SessionId) -> Option<&mut Row> {
-        let (format, quarter) = (self.key.calendar()?, time.0.div_euclid(QUARTER_HOUR));
+    /// The row for that quarter hour, if the rows are periods.
+    fn dated(&mut self, quarter: Time, session: SessionId) -> Option<&mut Row> {
+        let format = self.key.calendar()?;
         let known = self.latest.filter(|(latest, _)| *latest == quarter).map(|(_, at)| at);
-        let at = known.unwrap_or_else(|| self.place(&time.local().format(format).to_string()));
+        let at = known.unwrap_or_else(|| self.place(&quarter.local().format(format).to_string()));
         self.latest = Some((quarter, at));
         Some(self.visit(at, session))
     }

@@ -31,6 +31,21 @@ fn totals_follow_the_query_not_the_page_and_count_a_fork_once() {
 }
 
 #[test]
+fn more_sessions_than_one_thread_counts_at_once_add_up() {
+    let machine = Machine::new();
+    for at in 0..300 {
+        let session = Claude::new(&format!("s{at}")).cwd(format!("/work/{}", at % 3 / 2));
+        session.user(&format!("Job {at}")).bash("make", "done").write(&machine);
+    }
+    assert_eq!(column(&rows(&machine, "project", &[]), "sessions"), json!([200, 100]));
+    for key in ["tool", "day"] {
+        let row = &rows(&machine, key, &[])[0];
+        assert_eq!([&row["sessions"], &row["tool_calls"]], [300, 300], "{key}");
+    }
+    assert_eq!(rows(&machine, "model", &[])[0]["tokens"]["output"], 300 * 20);
+}
+
+#[test]
 fn spending_falls_on_the_local_day_of_each_reply() {
     let night = Claude::new(ID).at("2026-03-02T04:00:00Z").user("Hello").assistant("One");
     let (mut machine, _) =
