@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use memchr::memmem;
 
 use crate::error::Result;
@@ -41,12 +42,9 @@ pub(super) fn candidates(segment: &Segment, fragments: &[Fragment]) -> Result<Ve
     for (at, terms) in used.iter().filter(|(at, _)| fragments[**at].follows) {
         if let Some(before) = used.get(&(at - 1)) {
             let (ends, starts) = (places(segment, before, &docs)?, places(segment, terms, &docs)?);
-            docs = ends
-                .iter()
-                .filter(|(doc, end)| starts.binary_search(&(*doc, end + 1)).is_ok())
-                .map(|(doc, _)| *doc)
-                .collect();
-            docs.dedup();
+            let after = ends.into_iter().map(|(doc, end)| (doc, end + 1));
+            docs =
+                after.merge_join_by(starts, Ord::cmp).filter_map(|it| Some(it.both()?.0.0)).dedup().collect();
         }
     }
     Ok(union(docs, docs_with(Field::Opaque, &[Field::OPAQUE.to_owned()])?))

@@ -1,7 +1,7 @@
 //! Finds literal text: the index names the messages that could have it, and those are read.
 //!
 //! Text that is everywhere would have all the history read. So one page is made by skimming: each session's
-//! first candidate is read, and if the index was nearly always right, the others are taken on trust for
+//! last candidate is read, and if the index was nearly always right, the others are taken on trust for
 //! the order of the sessions. Which sessions match, and all that is shown of them, is never taken on trust.
 
 mod candidates;
@@ -24,7 +24,7 @@ use crate::view::View;
 
 /// So many candidates are all read, even for one page.
 const FEW: usize = 2000;
-/// The share of first candidates that must have the literal for the others to be trusted.
+/// The share of last candidates that must have the literal for the others to be trusted.
 const TRUSTED: f32 = 0.9;
 
 /// A message that may have the literal.
@@ -65,9 +65,9 @@ impl<'a> Found<'a> {
         let mut trusted = Vec::new();
         if skims && found.candidates.len() > FEW {
             found.read(|_| 1)?;
-            let firsts = found.candidates.chunk_by(|a, b| a.session == b.session).map(|all| &all[0]);
-            trusted.extend(firsts.clone().filter(|first| first.count != Some(0)).map(|first| first.session));
-            if (trusted.len() as f32) < TRUSTED * firsts.count() as f32 {
+            let lasts = found.candidates.chunk_by(|a, b| a.session == b.session).filter_map(<[_]>::last);
+            trusted.extend(lasts.clone().filter(|last| last.count != Some(0)).map(|last| last.session));
+            if (trusted.len() as f32) < TRUSTED * lasts.count() as f32 {
                 trusted.clear();
             }
         }
@@ -93,12 +93,14 @@ impl<'a> Found<'a> {
         Ok(())
     }
 
-    /// Reads the first so `many` candidates of each session.
+    /// Reads the last so `many` candidates of each session. A transcript's last chunk is its smallest.
     fn read(&mut self, many: impl Fn(SessionId) -> usize + Sync) -> Result<()> {
         let (view, literal) = (self.selection.view, &self.literal);
         self.candidates.par_chunk_by_mut(|a, b| a.session == b.session).try_for_each(|all| {
-            let many = all.len().min(many(all[0].session));
-            all[..many].par_chunk_by_mut(|a, b| a.rank == b.rank).try_for_each(|own| read(view, literal, own))
+            let start = all.len().saturating_sub(many(all[0].session));
+            all[start..]
+                .par_chunk_by_mut(|a, b| a.rank == b.rank)
+                .try_for_each(|own| read(view, literal, own))
         })
     }
 

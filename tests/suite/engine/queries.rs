@@ -142,7 +142,7 @@ fn exact_text_that_is_everywhere_is_counted_truly_on_every_page() {
     let has_text = |session, at| match session {
         28 => false,
         29 => at == 70,
-        _ => at % 10 != 9,
+        _ => at % 10 != 0,
     };
     for session in 0..30 {
         let say = |said: Claude, at| {
