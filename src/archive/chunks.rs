@@ -11,6 +11,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::CParameter;
 
 use super::{Archive, damaged};
 use crate::error::{Error, Result};
@@ -21,8 +22,10 @@ use crate::mutex::locked;
 const CHUNK: usize = 128 << 10;
 /// An append rewrites a last chunk that is smaller than this, since tiny chunks hardly compress.
 const SMALL_CHUNK: u64 = 16 << 10;
-/// As fast as level 1 on transcripts, and a little smaller. Level 3 takes a quarter longer.
+/// As fast as level 1 on transcripts, and a little smaller. Level 3 takes half as long again.
 const LEVEL: i32 = 2;
+/// One more than the level's own, which is no slower and a little smaller.
+const SHORTEST_MATCH: CParameter = CParameter::MinMatch(6);
 /// Enough for the hits of one page, which are each looked at more than once.
 const KEPT: usize = 24;
 
@@ -72,8 +75,11 @@ pub(crate) struct Chunk {
 
 impl Chunk {
     pub(super) fn new(start: u64, bytes: &[u8]) -> io::Result<Self> {
-        let data = COMPRESSOR
-            .with_borrow_mut(|zstd| zstd.set_compression_level(LEVEL).and_then(|()| zstd.compress(bytes)))?;
+        let data = COMPRESSOR.with_borrow_mut(|zstd| {
+            zstd.set_compression_level(LEVEL)?;
+            zstd.set_parameter(SHORTEST_MATCH)?;
+            zstd.compress(bytes)
+        })?;
         Ok(Self { extent: Extent { start, length: bytes.len() as u64, checksum: xxh3_64(bytes) }, data })
     }
 

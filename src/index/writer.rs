@@ -21,6 +21,8 @@ use crate::files;
 const DELETED: u32 = 3;
 /// Fewer words than this are as quickly read from the term dictionary.
 const LONG_VOCABULARY: usize = 4096;
+/// zstd's lowest levels find little in a sorted list.
+const VOCABULARY_LEVEL: i32 = 6;
 
 /// Writes files into an index's folder. Its owner holds the lock.
 pub(crate) struct Writer {
@@ -124,7 +126,9 @@ impl Writer {
             return Ok(());
         }
         let words = segment.vocabulary()?;
-        self.write(&segment::vocabulary_file(meta), |file| file.write_all(&zstd::bulk::compress(&words, 1)?))
+        self.write(&segment::vocabulary_file(meta), |file| {
+            file.write_all(&zstd::bulk::compress(&words, VOCABULARY_LEVEL)?)
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::mutex::locked;
 use crate::sources::Record;
 
 /// The memory that all batches together may take. Unit tests have little, so that they cut many segments.
-const BATCH_MEMORY: usize = if cfg!(test) { 16 << 10 } else { 92 << 20 };
+const BATCH_MEMORY: usize = if cfg!(test) { 16 << 10 } else { 104 << 20 };
 /// More workers would share that memory in batches too small to search quickly.
 const MOST_WORKERS: usize = 4;
 /// Each worker makes a segment, which is not worth it for less than this many bytes.
