@@ -14,17 +14,20 @@ use crate::settings::Progress;
 use crate::text::Redactor;
 use crate::view::View;
 
-/// How many messages are embedded between two saves: about a second's work.
+/// How many messages are embedded between two saves: a second's work at most.
 pub(super) const ROUND: usize = 128;
 
 /// Embeds all that the filter selects, newest first. An interrupt loses one round at most.
 pub(crate) fn embed(view: &View, filter: &Filter) -> Result<Embedded> {
     let selection = Selection::new(view, &Filter { include_caller: true, ..filter.clone() })?;
-    let (said, models) = (passages::selected(&selection)?, Models::open(&view.settings)?);
+    let (said, mut models) = (passages::selected(&selection)?, Models::open(&view.settings)?);
     let mut store = Store::open(&view.settings, models.space());
     let missing = missing(&said, &store);
     // This fails before any work is done if nothing can be written, and marks embedding as used.
     store.save()?;
+    if missing.len() > ROUND {
+        models.round();
+    }
     for (at, round) in missing.chunks(ROUND).enumerate() {
         let (done, total) = ((at * ROUND) as u64, missing.len() as u64);
         (view.settings.progress)(Progress { work: "Embedding", done, total });

@@ -36,6 +36,11 @@ impl Models {
         Ok(Self { embedder: embedder?, reranker: reranker?, spent: Cell::default() })
     }
 
+    /// Makes embedding much quicker, and its vectors very slightly different.
+    pub fn round(&mut self) {
+        self.embedder.round();
+    }
+
     /// What tells this embedder's vectors from another's, and their length.
     pub fn space(&self) -> (u64, usize) {
         (self.embedder.identity, self.embedder.width)
@@ -100,7 +105,7 @@ mod tests {
     fn outputs_match_the_reference() {
         let env = Env::from_process();
         let folder = |variable| env.path(variable).expect("the variable names a model's folder");
-        let models = Models {
+        let mut models = Models {
             embedder: Bert::<Mean>::open(&folder("RECALL_EMBED_MODEL")).unwrap(),
             reranker: Bert::<Classifier>::open(&folder("RECALL_RERANK_MODEL")).unwrap(),
             spent: Cell::default(),
@@ -120,5 +125,12 @@ mod tests {
         let readings = TEXTS.map(|text| Reading { before: String::new(), text: text.to_owned() });
         let logits = models.judge(QUERY, &readings);
         assert!(is_close(&logits, &[-11.0241, -11.4115, -9.1476], 1e-3), "{logits:?}");
+
+        let exact = models.embed(&TEXTS);
+        models.round();
+        for (rounded, exact) in models.embed(&TEXTS).iter().zip(&exact) {
+            let cosine: f32 = rounded.iter().zip(exact).map(|(a, b)| a * b).sum();
+            assert!(rounded != exact && cosine > 0.995, "{cosine}");
+        }
     }
 }

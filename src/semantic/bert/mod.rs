@@ -3,6 +3,7 @@
 //! The weights are mapped, not loaded, and the texts of a batch are laid end to end, not padded.
 
 mod math;
+mod rounded;
 mod weights;
 mod wordpiece;
 
@@ -10,10 +11,12 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 pub(super) use wordpiece::{Sequence, Vocabulary};
 
 use self::math::Matrix;
+use self::rounded::Rounded;
 use self::weights::{Tensor, Weights};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -78,6 +81,11 @@ impl Bert<Mean> {
         Self::load(folder, |_, _| Ok(Mean))
     }
 
+    /// Goes on with [`Rounded`] weights, which pays for more than a few texts.
+    pub fn round(&mut self) {
+        self.layers.par_iter_mut().flat_map_iter(Layer::linears).for_each(Linear::round);
+    }
+
     /// A vector of length 1 for each sequence.
     pub fn embed(&self, batch: &[Sequence]) -> Vec<Vec<f32>> {
         let (input, spans) = self.input(batch);
@@ -106,7 +114,7 @@ impl Bert<Classifier> {
         let firsts = states.select(spans.iter().map(|span| span.start));
         let singles: Vec<_> = (0..batch.len()).map(|at| at..at + 1).collect();
         let mut pooled = self.head.pooler.apply(&last.apply(&firsts, &singles, &states, &spans));
-        math::map(&mut pooled.values, f32::tanh);
+        pooled.values.iter_mut().for_each(|value| *value = value.tanh());
         self.head.output.apply(&pooled).values
     }
 }
@@ -196,6 +204,10 @@ impl Layer {
         })
     }
 
+    fn linears(&mut self) -> [&mut Linear; 6] {
+        [&mut self.query, &mut self.key, &mut self.value, &mut self.mix, &mut self.widen, &mut self.narrow]
+    }
+
     /// The next state of the `wanted` tokens. Each of their spans attends to its span of `all`.
     fn apply(
         &self,
@@ -209,17 +221,18 @@ impl Layer {
         let size = all.width / self.heads;
         for (asking, span) in wanted_spans.iter().zip(spans) {
             for head in (0..self.heads).map(|head| head * size..(head + 1) * size) {
-                let mut shares = Matrix::zeros(asking.len(), span.len());
-                shares.add_product(0, 0, queries.block(asking, &head), keys.block(span, &head).transposed());
-                shares.softmax(1.0 / (size as f32).sqrt());
-                attended.add_product(asking.start, head.start, shares.whole(), values.block(span, &head));
+                let (asked, known) = (queries.block(asking, &head), keys.block(span, &head));
+                let mut shares = Matrix::product(asked, known.transposed(), 1.0 / (size as f32).sqrt());
+                shares.softmax();
+                let drawn = Matrix::product(shares.whole(), values.block(span, &head), 1.0);
+                attended.set(asking.start, head.start, &drawn);
             }
         }
         let mut mixed = self.mix.apply(&attended);
         math::add(&mut mixed.values, &wanted.values);
         let mixed = self.mix_norm.apply(mixed);
         let mut wide = self.widen.apply(&mixed);
-        math::map(&mut wide.values, math::gelu);
+        wide.gelu();
         let mut next = self.narrow.apply(&wide);
         math::add(&mut next.values, &mixed.values);
         self.norm.apply(next)
@@ -229,6 +242,7 @@ impl Layer {
 struct Linear {
     weight: Tensor,
     bias: Tensor,
+    rounded: Option<Rounded>,
 }
 
 impl Linear {
@@ -236,13 +250,23 @@ impl Linear {
         Ok(Self {
             weight: weights.tensor(&format!("{name}.weight"), &[outputs, inputs])?,
             bias: weights.tensor(&format!("{name}.bias"), &[outputs])?,
+            rounded: None,
         })
     }
 
+    fn round(&mut self) {
+        self.rounded = Some(Rounded::new(&self.weight.values(), self.weight.row(0).len()));
+    }
+
     fn apply(&self, input: &Matrix) -> Matrix {
-        let (weight, bias) = (self.weight.values(), self.bias.values());
-        let mut output = Matrix { values: bias.repeat(input.height()), width: bias.len() };
-        output.add_product(0, 0, input.whole(), math::Block::of(&weight, input.width).transposed());
+        let bias = self.bias.values();
+        if let Some(rounded) = &self.rounded {
+            return rounded.apply(input, &bias);
+        }
+        let weight = self.weight.values();
+        let mut output =
+            Matrix::product(input.whole(), math::block_of(&weight, input.width).transposed(), 1.0);
+        output.rows_mut().for_each(|row| math::add(row, &bias));
         output
     }
 }
