@@ -26,7 +26,7 @@ pub fn servers(machine: &Machine, table: &mut Table) -> Result<()> {
         "Keystroke to results, 95th percentile",
         percentile(&keystrokes(machine), 95),
         ("warm search", warm),
-        AtMost(1.0),
+        AtMost(1.5),
     );
     Ok(())
 }

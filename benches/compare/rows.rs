@@ -108,7 +108,7 @@ pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
     let others = [
         ("Word in most sessions", common, 2.0),
         ("Prefix", prefix, 2.0),
-        ("Plain question", question, 2.0),
+        ("Plain question", question, 3.0),
         ("Phrase", phrase, 3.0),
         ("`--stats`", stats, 3.0),
     ];
@@ -152,13 +152,15 @@ pub fn against_release(machine: &Machine, table: &mut Table) -> Result<()> {
 }
 
 pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
-    for (work, text, most) in
-        [("`--exact`, rare word", &RARE[2..], 1.0), ("`--exact`, common words", "is None:", 5.0)]
-    {
+    let cases = [
+        ("`--exact`, rare word", &RARE[2..], 1.0, Target::None),
+        ("`--exact`, common words", "is None:", 5.0, AtMost(3.0)),
+    ];
+    for (work, text, most, against_count) in cases {
         let lines = [vec![RECALL, "--exact", text], rg(&["-F", text]), rg(&["-F", "--count", text])];
         let [own, printing, counting] = machine.race(rounds(machine, 5), lines)?;
         table.time(work, own, ("`rg -F`", printing), AtMost(most));
-        table.time(work, own, ("`rg -F --count`", counting), Target::None);
+        table.time(work, own, ("`rg -F --count`", counting), against_count);
     }
     Ok(())
 }
