@@ -122,11 +122,11 @@ fn a_moved_program_is_updated_in_place() {
     let machine = Machine::new();
     let file = machine.write(
         ".cursor/mcp.json",
-        r#"{"mcpServers": {"recall": {"command": "/old/recall", "args": ["--mcp"], "env": {"A": "1"}}}}"#,
+        r#"{"mcpServers": {"recall": {"command": "/moved-away/recall", "args": ["--mcp"], "env": {"A": "1"}}}}"#,
     );
     assert_eq!(machine.json(&["--setup", "cursor"])["changes"][1]["action"], "update");
     let text = fs::read_to_string(file).unwrap();
-    assert!(!text.contains("/old/") && text.contains(r#""env": {"A": "1"}"#), "{text}");
+    assert!(!text.contains("/moved-away/") && text.contains(r#""env": {"A": "1"}"#), "{text}");
 }
 
 #[test]
@@ -153,18 +153,18 @@ fn each_agent_gets_its_own_form_of_entry() {
 #[test]
 fn an_entry_in_vibes_list_is_updated_only_if_it_is_recalls() {
     let cases = [
-        ("[[mcp_servers]]\nname = 'recall'\ncommand = '/old'\nargs = ['--mcp']\n", "update"),
+        ("[[mcp_servers]]\nname = 'recall'\ncommand = '/moved-away'\nargs = ['--mcp']\n", "update"),
         (
-            "mcp_servers = [{ name = 'a' }, { name = 'recall', command = '/old', args = ['--mcp'] }]\n",
+            "mcp_servers = [{ name = 'a' }, { name = 'recall', command = '/moved-away', args = ['--mcp'] }]\n",
             "update",
         ),
-        ("[[mcp_servers]]\nname = 'recall'\ncommand = '/old'\n", "keep"),
+        ("[[mcp_servers]]\nname = 'recall'\ncommand = '/moved-away'\n", "keep"),
     ];
     for (text, action) in cases {
         let machine = Machine::new();
         let file = machine.write(".vibe/config.toml", text);
         assert_eq!(machine.json(&["--setup", "vibe"])["changes"][1]["action"], action, "{text}");
-        assert_eq!(fs::read_to_string(file).unwrap().contains("/old"), action == "keep", "{text}");
+        assert_eq!(fs::read_to_string(file).unwrap().contains("/moved-away"), action == "keep", "{text}");
     }
     let machine = Machine::new();
     machine.write(".vibe/config.toml", "mcp_servers = 1");
