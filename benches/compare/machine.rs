@@ -35,6 +35,8 @@ pub struct Machine {
     pub home: PathBuf,
     pub data: PathBuf,
     pub scale: usize,
+    /// Some words that most sessions of its history have, just so.
+    pub common_text: &'static str,
     /// An earlier build of recall.
     pub release: Option<PathBuf>,
 }
@@ -49,8 +51,14 @@ impl Machine {
             data: scratch.path().join("data"),
             scratch,
             scale,
+            common_text: "is None:",
             release,
         })
+    }
+
+    /// Whether the models' folders are in their variables. Embedding takes long, so only the default size has them.
+    pub fn has_models(&self) -> bool {
+        self.scale == 1 && std::env::var_os("RECALL_EMBED_MODEL").is_some()
     }
 
     /// All that a command sees of the environment.

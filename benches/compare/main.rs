@@ -12,6 +12,7 @@ mod history;
 mod live;
 mod machine;
 mod many;
+mod release;
 mod rows;
 mod sync;
 mod table;
@@ -38,7 +39,7 @@ type Group = fn(&Machine, &mut Table) -> Result<()>;
 const GROUPS: &[(&str, Group)] = &[
     ("index", rows::first_index),
     ("search", rows::searches),
-    ("release", rows::against_release),
+    ("release", release::all),
     ("exact", rows::exact),
     ("extremes", extremes::all),
     ("live", live::servers),
@@ -79,9 +80,12 @@ fn main() -> Result<()> {
     // `cargo test --all-targets` runs this too, without the flag.
     let scales = if args.history.is_some() { &[1][..] } else { &args.scale };
     for &scale in scales.iter().filter(|_| args.bench) {
-        let machine = Machine::new(scale, args.against.as_deref())?;
+        let mut machine = Machine::new(scale, args.against.as_deref())?;
         match &args.history {
-            Some(home) => history::copy(home, &machine.home, |_| true)?,
+            Some(home) => {
+                history::copy(home, &machine.home, |_| true)?;
+                machine.common_text = "of the";
+            }
             None => history::write(&machine.home, scale * history::SESSIONS)?,
         }
         history::plant_rare_word(&machine.home)?;

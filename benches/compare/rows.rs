@@ -12,17 +12,15 @@ use crate::machine::{self, Machine, Memory, READ_SESSION, RECALL, is_installed, 
 use crate::table::Table;
 use crate::table::Target::{self, AtLeast, AtMost};
 
-const FOLDERS: [&str; 3] = [".claude/projects", ".codex/sessions", ".pi/agent/sessions"];
 pub const QUESTION: &str = "why does the parser return an empty list?";
-const EARLIER: &str = "the earlier build";
 const THIRD: Target = AtMost(1.0 / 3.0);
 
 fn rg<'a>(args: &[&'a str]) -> Vec<&'a str> {
-    [&["rg", "--no-ignore"], args, &FOLDERS].concat()
+    [&["rg", "--no-ignore", "--hidden"], args, &["."]].concat()
 }
 
 /// The usual number of rounds, and fewer on a large history.
-fn rounds(machine: &Machine, usual: usize) -> usize {
+pub fn rounds(machine: &Machine, usual: usize) -> usize {
     (usual / machine.scale.isqrt()).max(1)
 }
 
@@ -76,7 +74,7 @@ pub fn first_index(machine: &Machine, table: &mut Table) -> Result<()> {
 /// A command that looks at every file, and finds none that is new.
 pub fn find_newer(machine: &Machine) -> Result<Vec<&'static str>> {
     machine.run(&["touch", "."])?;
-    Ok([&["find"], &FOLDERS[..], &["-newer", "."]].concat())
+    Ok(vec!["find", ".", "-newer", "."])
 }
 
 pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
@@ -119,42 +117,10 @@ pub fn searches(machine: &Machine, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-/// Each build has a data folder of its own, since their indexes may differ.
-pub fn against_release(machine: &Machine, table: &mut Table) -> Result<()> {
-    let Some(release) = machine.release.as_ref().map(|path| path.to_string_lossy()) else { return Ok(()) };
-    let folders = ["data", "release"].map(|name| machine.data.with_file_name(name));
-    let [own, its] = folders.each_ref().map(|folder| format!("RECALL_DATA_DIR={}", folder.display()));
-    let lines = |query| [vec!["env", &own, RECALL, query], vec!["env", &its, &release, query]];
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..rounds(machine, 5) {
-        for ((line, folder), times) in lines("--refresh").iter().zip(&folders).zip(&mut times) {
-            let _ = fs::remove_dir_all(folder);
-            machine.run(&["sync"])?;
-            times.push(machine.run(line)?.0);
-        }
-    }
-    let [first, its_first] = times.map(|times| percentile(&times, 50));
-    table.time("First index", first, (EARLIER, its_first), AtMost(1.3));
-    let [size, its_size] = folders.each_ref().map(|folder| Some(machine::size(folder)));
-    table.row("Archive and index", "MB", size, (EARLIER, its_size), AtMost(1.1));
-    for (work, query) in [
-        ("Warm search, rare word", RARE),
-        ("List", ""),
-        ("Word in most sessions", "self"),
-        ("Plain question", QUESTION),
-    ] {
-        let [own, its] = machine.race(rounds(machine, 100), lines(query))?;
-        table.time(work, own, (EARLIER, its), AtMost(1.0));
-    }
-    let [memory, its_memory] = lines(RARE).map(|line| machine.peak_memory(&line, Memory::Unmapped));
-    table.row("Peak memory, search", "MB", memory, (EARLIER, its_memory), Target::None);
-    Ok(())
-}
-
 pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
     let cases = [
         ("`--exact`, rare word", &RARE[2..], 1.0, Target::None),
-        ("`--exact`, common words", "is None:", 5.0, AtMost(3.0)),
+        ("`--exact`, common words", machine.common_text, 5.0, AtMost(3.0)),
     ];
     for (work, text, most, against_count) in cases {
         let lines = [vec![RECALL, "--exact", text], rg(&["-F", text]), rg(&["-F", "--count", text])];
@@ -165,10 +131,9 @@ pub fn exact(machine: &Machine, table: &mut Table) -> Result<()> {
     Ok(())
 }
 
-/// Needs the two models' folders in their variables. Embedding takes long, so only the default size runs.
 pub fn semantic(machine: &Machine, table: &mut Table) -> Result<()> {
     let (mut whole, mut models) = (Vec::new(), Vec::new());
-    if machine.scale == 1 && std::env::var_os("RECALL_EMBED_MODEL").is_some() {
+    if machine.has_models() {
         machine.run(&[RECALL, "--embed"])?;
         for _ in 0..9 {
             let (millis, _, stderr) =
