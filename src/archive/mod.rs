@@ -36,7 +36,7 @@ const APPLICATION_ID: i64 = 0x7263_6c6c;
 const PAGE: usize = 2048;
 /// Each process that opens the archive first reads the whole log, so the log is kept short.
 const LONGEST_LOG: u64 = 256 << 10;
-/// A log of this size is from a write that the index has to take in next: see [`Archive::settling`].
+/// A log of this size takes long enough to empty that other work is worth doing meanwhile.
 const BULK_LOG: u64 = 8 << 20;
 
 /// An open archive.
@@ -139,15 +139,21 @@ impl Archive {
     /// A power cut may lose the last commits, but never damages the file. Those bytes are still in their
     /// transcripts, and the next run finds them there.
     pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction("NORMAL", change)
+        self.transaction("NORMAL", u64::MAX, change)
     }
 
     /// The same for what is nowhere else. It returns once this commit and all before it are on the disk.
     pub fn write_durably<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction("FULL", change)
+        self.transaction("FULL", u64::MAX, change)
     }
 
-    fn transaction<T>(&self, sync: &str, change: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// The same as [`Archive::write`] for what the index takes in next. A long log is left to [`Archive::settling`].
+    pub fn write_for_index<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.transaction("NORMAL", BULK_LOG, change)
+    }
+
+    /// Afterwards it empties the log, unless that is short, or has only now grown to `left_from` bytes.
+    fn transaction<T>(&self, sync: &str, left_from: u64, change: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.lock().unsaved.is_some() {
             return change();
         }
@@ -158,7 +164,7 @@ impl Archive {
         if result.is_err() {
             // SQLite has already rolled back after some errors, such as a full disk.
             let _ = self.sql(|db| db.execute_batch("ROLLBACK"));
-        } else if self.log_size() > LONGEST_LOG && (log_before > LONGEST_LOG || self.log_size() < BULK_LOG) {
+        } else if self.log_size() > LONGEST_LOG && (log_before > LONGEST_LOG || self.log_size() < left_from) {
             self.empty_log(Duration::ZERO)?;
         }
         result
@@ -168,7 +174,7 @@ impl Archive {
         log_of(&self.path).metadata().map_or(0, |log| log.len())
     }
 
-    /// Runs `work`, and meanwhile empties the log that a long write has left, which is mostly waiting.
+    /// Runs `work`, and meanwhile empties the log that [`Archive::write_for_index`] has left, which is mostly waiting.
     pub fn settling<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.log_size() < BULK_LOG {
             return work();
@@ -248,5 +254,25 @@ fn describe(path: &Path, error: &rusqlite::Error) -> Error {
         }
         Some(ErrorCode::SystemIoFailure) => failure(&format_args!("{error}; is the disk full?")),
         Some(_) => failure(error),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_long_write_leaves_its_log_for_every_reader_to_read() {
+        let scratch = tempfile::tempdir().unwrap();
+        let archive = Archive::create(&scratch.path().join("archive.db")).unwrap();
+        let fill = |folder| archive.remember_root(folder, &"x".repeat(BULK_LOG as usize), None);
+        archive.write(|| fill("/a")).unwrap();
+        assert_eq!(archive.log_size(), 0);
+        archive.write_durably(|| fill("/b")).unwrap();
+        assert_eq!(archive.log_size(), 0);
+        archive.write_for_index(|| fill("/c")).unwrap();
+        assert!(archive.log_size() > BULK_LOG);
+        archive.settling(|| Ok(())).unwrap();
+        assert_eq!(archive.log_size(), 0);
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn capture(
     if !changes.gone.is_empty() {
         archive.write_durably(|| changes.gone.iter().try_for_each(|stream| capture.mark_gone(stream)))?;
     }
-    archive.write(|| {
+    archive.write_for_index(|| {
         let (stores, files): (Vec<_>, Vec<_>) =
             changes.files.iter().partition(|change| change.found.shape == Shape::Store);
         // What belongs to a session waits until it is known whether the session is refused.
