@@ -1,17 +1,13 @@
 //! The edits that a call asks for, as the lines of a diff.
 
 use std::borrow::Cow;
-use std::time::Duration;
-
-use similar::{ChangeTag, TextDiff};
 
 use crate::calls::{Change, Edit};
 use crate::model::{Kind, Message};
+use crate::text;
 
 /// How many unchanged lines stand around a change.
 const CONTEXT: usize = 2;
-/// After this long, a coarser diff will do.
-const PATIENCE: Duration = Duration::from_millis(50);
 
 /// Each line starts with `+`, `-`, a space, or `@` for a heading. Other messages than edits have none.
 pub(crate) fn of(message: &Message) -> Vec<String> {
@@ -54,18 +50,6 @@ pub(crate) fn gist(message: &Message) -> Cow<'_, str> {
 
 fn between(old: &str, new: &str) -> Vec<String> {
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
-    let mut lines = Vec::new();
-    for hunk in diff.grouped_ops(CONTEXT) {
-        lines.extend((!lines.is_empty()).then(|| "@@".to_owned()));
-        for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
-            let sign = match change.tag() {
-                ChangeTag::Equal => ' ',
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-            };
-            lines.push(format!("{sign}{}", change.value()));
-        }
-    }
-    lines
+    let hunks: Vec<_> = text::hunks(&old, &new, CONTEXT).into_iter().map(|hunk| hunk.lines).collect();
+    hunks.join(&"@@".to_owned())
 }

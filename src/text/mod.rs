@@ -1,5 +1,6 @@
 //! Text as such: decoding it, splitting it into words, and making it safe to show.
 
+mod diff;
 mod escapes;
 mod fold;
 mod language;
@@ -12,6 +13,7 @@ mod unescape;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(crate) use diff::{Difference, differences, hunks};
 pub(crate) use escapes::{breaks_a_line, escape_controls, is_control, strip_escapes};
 pub(crate) use fold::{Fragment, fragments};
 pub(crate) use language::Language;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::env::Env;
 use crate::error::{Doing, Error, Result};
-use crate::text::{self, Redactor};
+use crate::text::{self, Difference, Redactor};
 
 /// A larger file is data, and no agent wrote it line by line.
 const LARGEST: u64 = 16 << 20;
@@ -75,14 +75,12 @@ impl File {
         if own.len() == masked.len() {
             return masked.into_iter().map(str::to_owned).collect();
         }
-        let mut lines = vec![String::new(); own.len()];
-        for change in similar::capture_diff_slices(similar::Algorithm::Myers, &own, &masked) {
-            change
-                .old_range()
-                .zip(change.new_range())
-                .for_each(|(at, new)| lines[at] = masked[new].to_owned());
+        let mut lines = own.clone();
+        for Difference { old, new } in text::differences(&own, &masked) {
+            let mut shown = masked[new].iter().copied();
+            lines[old].fill_with(|| shown.next().unwrap_or_default());
         }
-        lines
+        lines.into_iter().map(str::to_owned).collect()
     }
 
     /// Its path in its checkout, or else its name.

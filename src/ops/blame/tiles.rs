@@ -5,20 +5,17 @@
 //! belongs where its tile is longest, so a common line is known by its surroundings.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffOp};
 
 use crate::calls::{Manner, Written};
 use crate::model::hash;
+use crate::text;
 
 /// A tile grows from so many equal tokens.
 const SEED: usize = 3;
 /// A seed that a file has more often than this is in a table or in data, and would take too long.
 const MOST_PLACES: usize = 64;
-/// After this long, more lines than the fewest may count as changed.
-const PATIENCE: Duration = Duration::from_millis(50);
 
 /// A text as its tokens.
 #[derive(Default)]
@@ -70,12 +67,9 @@ impl Tokens {
         let spans: Vec<Range<usize>> = self.by_line(0..self.hashes.len()).collect();
         let before: Vec<&[u64]> = old.by_line(0..old.hashes.len()).map(|span| &old.hashes[span]).collect();
         let after: Vec<&[u64]> = spans.iter().map(|span| &self.hashes[span.clone()]).collect();
-        let deadline = Some(Instant::now() + PATIENCE);
-        let mut is_changed = vec![true; self.hashes.len()];
-        for step in similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline) {
-            if let DiffOp::Equal { new_index, len: length @ 1.., .. } = step {
-                is_changed[spans[new_index].start..spans[new_index + length - 1].end].fill(false);
-            }
+        let mut is_changed = vec![false; self.hashes.len()];
+        for line in text::differences(&before, &after).into_iter().flat_map(|difference| difference.new) {
+            is_changed[spans[line].clone()].fill(true);
         }
         is_changed
     }

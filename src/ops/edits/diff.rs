@@ -1,20 +1,16 @@
 //! Differences between texts, as the hunks of a unified diff.
 
-use std::time::Duration;
-
-use similar::TextDiff;
+use itertools::Itertools;
 
 use crate::calls::Change;
-use crate::text::Redactor;
-
-/// After this long, a longer diff than the shortest will do.
-const PATIENCE: Duration = Duration::from_millis(100);
+use crate::text::{self, Redactor};
 
 /// Both sides are masked first: a secret of several lines would not be recognised in a diff.
 pub(crate) fn between(old: &str, new: &str, context: usize, redactor: Redactor) -> String {
-    let (old, new) = (redactor.clean(old), redactor.clean(new));
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
-    diff.unified_diff().context_radius(context).missing_newline_hint(false).to_string()
+    let texts = [old, new].map(|text| redactor.clean(text));
+    let [old, new] = texts.each_ref().map(|text| text.split_inclusive('\n').collect_vec());
+    let hunks = text::hunks(&old, &new, context);
+    hunks.iter().map(|hunk| format!("{}\n{}\n", hunk.heading, hunk.lines.join("\n"))).collect()
 }
 
 /// The diff of a change to a file whose content is not known. Its hunks have no line numbers.
