@@ -209,11 +209,15 @@ impl Batch {
         let mut postings = InvertedIndexSerializer::open(segment)?;
         let text = postings.new_field(Field::Text.id(), self.words.words(), None)?;
         self.words.write(text)?;
-        let keywords: Vec<_> = self.keywords.into_iter().filter(|(_, docs)| !docs.is_empty()).collect();
-        for terms in keywords.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
-            let count = terms.iter().map(|(_, docs)| docs.len() as u64).sum();
-            let mut field = postings.new_field(terms[0].0.0.id(), count, None)?;
-            for ((_, term), docs) in terms {
+        for keyword in Field::KEYWORDS {
+            let own = self.keywords.iter().filter(|((of, _), docs)| *of == keyword && !docs.is_empty());
+            let count = own.clone().map(|(_, docs)| docs.len() as u64).sum();
+            // For a field that is missing, tantivy builds an empty dictionary in a megabyte, in every search.
+            if count == 0 && !self.is_kept {
+                continue;
+            }
+            let mut field = postings.new_field(keyword.id(), count, None)?;
+            for ((_, term), docs) in own {
                 field.new_term_without_freq(term)?;
                 docs.iter().for_each(|&doc| field.write_doc(doc, 0, &[]));
                 field.close_term()?;

@@ -34,6 +34,11 @@ pub(crate) enum Field {
 
 impl Field {
     pub const OPAQUE: &str = "data";
+    /// Those whose terms have no positions.
+    pub(super) const KEYWORDS: [Self; 8] = {
+        use Field::*;
+        [Source, Project, Transcript, Tool, File, Commit, Language, Opaque]
+    };
 
     pub(super) fn id(self) -> tantivy::schema::Field {
         tantivy::schema::Field::from_field_id(self as u32)
