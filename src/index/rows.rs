@@ -8,7 +8,8 @@ use super::Segment;
 use crate::error::{Error, Result};
 use crate::model::{Call, Kind, Message, MessageId, Outcome, Time};
 
-pub(super) const SEPARATORS_IN_A_VALUE: u32 = u64::BITS / 2;
+/// A column takes only the bits that it needs, and a document leaves half of its last value unused.
+pub(super) const SEPARATORS_IN_A_VALUE: u32 = u32::BITS / 2;
 
 /// How much a word counts for in a document, in sixteenths of what it does in chat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
