@@ -38,6 +38,22 @@ pub(super) struct Span {
     quality: f32,
 }
 
+impl Span {
+    fn start(&self) -> u64 {
+        place(self.doc, self.first)
+    }
+
+    /// The place of the word after it.
+    fn end(&self) -> u64 {
+        place(self.doc, self.last) + 1
+    }
+}
+
+/// A position in a document as one number, which is compared with one branch.
+fn place(doc: u32, position: u32) -> u64 {
+    u64::from(doc) << u32::BITS | u64::from(position)
+}
+
 /// Terms of a segment, each with how well it matches.
 type Terms = Vec<(Term, f32)>;
 
@@ -187,14 +203,13 @@ fn in_sequence(
     for word in rest {
         let mut docs: Vec<u32> = sequence.iter().map(|span| span.doc).collect();
         docs.dedup();
-        sequence.sort_by_key(|span| (span.doc, span.last));
+        sequence.sort_by_key(Span::end);
         let next = occurrences(finder, word, &docs, Some(&sequence))?;
         let (mut longer, mut candidates) = (Vec::new(), &next[..]);
         for span in sequence {
-            let wanted = (span.doc, span.last + 1);
             candidates =
-                &candidates[candidates.iter().take_while(|next| (next.doc, next.first) < wanted).count()..];
-            let following = candidates.iter().take_while(|next| (next.doc, next.first) == wanted);
+                &candidates[candidates.iter().take_while(|next| next.start() < span.end()).count()..];
+            let following = candidates.iter().take_while(|next| next.start() == span.end());
             longer.extend(following.map(|next| Span {
                 last: next.last,
                 quality: span.quality.min(next.quality),
@@ -216,7 +231,7 @@ fn occurrences(finder: &Finder<'_>, word: &Word, docs: &[u32], after: Option<&[S
         // Most uses of a common word follow nothing that matters, and are dropped at once.
         let mut before = after.filter(|_| !is_whole);
         finder.segment.each_position(term, docs, |doc, position| {
-            if before.as_mut().is_some_and(|before| !follows(before, doc, position)) {
+            if before.as_mut().is_some_and(|before| !follows(before, place(doc, position))) {
                 return;
             }
             match spans.last_mut() {
@@ -238,20 +253,23 @@ fn occurrences(finder: &Finder<'_>, word: &Word, docs: &[u32], after: Option<&[S
     Ok(distinct(spans))
 }
 
-/// Whether one of `spans` ends just before `position`. It drops those that end earlier.
+/// Whether one of `spans` ends just before `place`. It drops those that end earlier.
 #[inline]
-fn follows(spans: &mut &[Span], doc: u32, position: u32) -> bool {
-    while let [first, rest @ ..] = *spans
-        && (first.doc, first.last + 1) < (doc, position)
-    {
-        *spans = rest;
+fn follows(spans: &mut &[Span], place: u64) -> bool {
+    // Few are dropped at a time, and counting them takes no branch that could be mispredicted.
+    while let Some(next) = spans.first_chunk::<4>() {
+        let earlier = next.iter().map(|span| usize::from(span.end() < place)).sum();
+        *spans = &spans[earlier..];
+        if earlier < next.len() {
+            return spans[0].end() == place;
+        }
     }
-    spans.first().is_some_and(|span| (span.doc, span.last + 1) == (doc, position))
+    spans.iter().any(|span| span.end() == place)
 }
 
 /// The spans in order, with the best of those that are the same.
 fn distinct(mut spans: Vec<Span>) -> Vec<Span> {
-    let key = |span: &Span| (span.doc, span.first, span.last);
+    let key = |span: &Span| (span.start(), span.last);
     spans.sort_by_key(key);
     spans.dedup_by(|later, first| {
         first.quality =
