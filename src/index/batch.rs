@@ -33,7 +33,7 @@ pub(crate) struct Batch {
     docs: u32,
     words: Inverter,
     /// The documents that have each term of the other fields.
-    keywords: BTreeMap<(Field, Vec<u8>), Vec<u32>>,
+    keywords: BTreeMap<Field, BTreeMap<Vec<u8>, Vec<u32>>>,
     columns: ColumnarWriter,
     store: StoreWriter,
     /// The transcript, source and project of the documents from that one on.
@@ -46,7 +46,7 @@ pub(crate) struct Batch {
 impl Batch {
     pub fn in_memory() -> Result<Self> {
         let index = tantivy::Index::create(RamDirectory::create(), schema::schema(), schema::settings(false));
-        Ok(Self { is_kept: false, ..Self::new(&index.map_err(failure)?)? })
+        Ok(Self { is_kept: false, keywords: BTreeMap::new(), ..Self::new(&index.map_err(failure)?)? })
     }
 
     pub(super) fn new(index: &tantivy::Index) -> Result<Self> {
@@ -64,7 +64,8 @@ impl Batch {
             schema: index.schema(),
             docs: 0,
             words: Inverter::default(),
-            keywords: BTreeMap::new(),
+            // For a field that is missing, tantivy builds an empty dictionary in a megabyte, in every search.
+            keywords: Field::KEYWORDS.map(|field| (field, BTreeMap::new())).into(),
             columns,
             store: store.map_err(failure)?,
             origin: None,
@@ -92,7 +93,7 @@ impl Batch {
             return;
         };
         let mut add = |field, term: &[u8]| {
-            self.keywords.entry((field, term.to_vec())).or_default().extend(first..self.docs)
+            self.keywords.entry(field).or_default().entry(term.to_vec()).or_default().extend(first..self.docs)
         };
         add(Field::Transcript, &u64::from(transcript.0).to_be_bytes());
         for (field, facet) in
@@ -189,7 +190,7 @@ impl Batch {
 
     fn add_keyword(&mut self, field: Field, term: String) {
         if term.len() < LONGEST_KEYWORD && !term.contains('\n') {
-            let docs = self.keywords.entry((field, term.into_bytes())).or_default();
+            let docs = self.keywords.entry(field).or_default().entry(term.into_bytes()).or_default();
             if docs.last() != Some(&self.docs) {
                 docs.push(self.docs);
             }
@@ -209,15 +210,10 @@ impl Batch {
         let mut postings = InvertedIndexSerializer::open(segment)?;
         let text = postings.new_field(Field::Text.id(), self.words.words(), None)?;
         self.words.write(text)?;
-        for keyword in Field::KEYWORDS {
-            let own = self.keywords.iter().filter(|((of, _), docs)| *of == keyword && !docs.is_empty());
-            let count = own.clone().map(|(_, docs)| docs.len() as u64).sum();
-            // For a field that is missing, tantivy builds an empty dictionary in a megabyte, in every search.
-            if count == 0 && !self.is_kept {
-                continue;
-            }
+        for (keyword, terms) in &self.keywords {
+            let count = terms.values().map(|docs| docs.len() as u64).sum();
             let mut field = postings.new_field(keyword.id(), count, None)?;
-            for ((_, term), docs) in own {
+            for (term, docs) in terms.iter().filter(|(_, docs)| !docs.is_empty()) {
                 field.new_term_without_freq(term)?;
                 docs.iter().for_each(|&doc| field.write_doc(doc, 0, &[]));
                 field.close_term()?;
