@@ -238,7 +238,7 @@ impl Search<'_> {
                             .map(|span| (span, at)),
                     );
                 }
-                spans.sort_by_key(|(span, _)| (span.doc, span.first));
+                spans.sort_by_key(|(span, _)| span.start());
                 docs.clear();
                 docs.extend(
                     spans

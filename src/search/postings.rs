@@ -39,7 +39,7 @@ pub(super) struct Span {
 }
 
 impl Span {
-    fn start(&self) -> u64 {
+    pub fn start(&self) -> u64 {
         place(self.doc, self.first)
     }
 
